@@ -1,0 +1,22 @@
+"""The errors and warnings that the package raises on purpose."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """The user's files or arguments cannot be analysed. The message says why and what to do."""
+
+
+class DataWarning(UserWarning):
+    """Part of the input was left out or looks suspect."""
+
+
+class ConvergenceWarning(UserWarning):
+    """The chains stopped before they met the convergence targets."""
+
+
+def name_a_few(offenders: Iterable[object], most: int = 5) -> str:
+    """Quote the first few offenders for a message: ``'a', 'b' and 3 more``."""
+    names = [repr(str(offender)) for offender in offenders]
+    shown = ", ".join(names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
