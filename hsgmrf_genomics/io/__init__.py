@@ -1,0 +1,1 @@
+"""The one table reader, and one file for each other format."""
