@@ -1,1 +1,1 @@
-"""The one table reader, and one file for each other format."""
+"""Reading and writing files: the one table reader, and a module for each other format."""
