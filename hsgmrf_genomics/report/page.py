@@ -1,0 +1,89 @@
+"""What a run has to say, whichever adapter made it, as plain text or as one offline HTML page."""
+
+import base64
+import io
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Section:
+    """A table for people to read: its cells are text, already rounded."""
+
+    heading: str
+    cells: pd.DataFrame
+    note: str = ""
+    numeric: Sequence[str] = ()
+    searchable: bool = False
+
+
+@dataclass(frozen=True)
+class Page:
+    """The words and tables of a result. `findings` is the short table that a terminal shows too."""
+
+    title: str
+    answer: str
+    caption: str
+    findings: Section
+    details: Sequence[Section]
+    converged: bool
+    convergence: str
+    understood: Sequence[str]
+    dropped: Sequence[str]
+    methods: str
+
+    def text(self) -> str:
+        """What was understood, dropped and found, and whether to trust it."""
+        inputs = [*self.understood, *(f"Left out: {line}" for line in self.dropped)]
+        cells = self.findings.cells
+        blocks = [
+            "\n".join([self.title, *(_wrap(line, "  ", "    ") for line in inputs)]),
+            _wrap(self.answer),
+            "" if cells.empty else cells.to_string(index=False),
+            _wrap(self.convergence),
+        ]
+        return "\n\n".join(filter(None, blocks))
+
+    def write_html(self, figure: "Figure", path: Path) -> None:
+        """Write the page, with `figure` inside it."""
+        import jinja2
+
+        environment = jinja2.Environment(
+            loader=jinja2.PackageLoader("hsgmrf_genomics.report", "."),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        html = environment.get_template("page.html").render(page=self, plot=_svg_uri(figure))
+        path.write_text(html, encoding="utf-8", errors="replace")
+
+
+def counted(number: int, noun: str) -> str:
+    """``1 region``, ``1,200 genes``."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _wrap(text: str, first: str = "", rest: str = "") -> str:
+    return textwrap.fill(
+        text,
+        100,
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _svg_uri(figure: "Figure") -> str:
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None})
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"

@@ -1,0 +1,50 @@
+import itertools
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+from hsgmrf_genomics.report.genome import plot_genome
+from hsgmrf_genomics.report.page import Page, Section
+
+HOSTILE = r"<script>alert('$\x_$')</script>"
+
+
+def genome(n_chromosomes, n_markers, n_regions, prefix="Chr"):
+    rng = np.random.default_rng(0)
+    effects = pd.DataFrame(
+        (f"{prefix}{chrom}", position)
+        for chrom in range(n_chromosomes)
+        for position in np.linspace(0, rng.uniform(5, 130), n_markers)
+    ).set_axis(["chrom", "position"], axis=1)
+    hits = effects.sample(n_regions, random_state=0).sort_index()
+    regions = hits.assign(region=range(1, n_regions + 1), start=hits.position, end=hits.position)
+    return effects.assign(mean=0.1, lower=-0.1, upper=0.2), regions
+
+
+@pytest.mark.parametrize("shape", [(5, 40, 0), (5, 40, 50), (45, 20, 5), (45, 20, 50), (1, 1, 1)])
+def test_every_region_and_chromosome_has_a_label_of_its_own(shape):
+    effects, regions = genome(*shape)
+    figure = plot_genome(effects, regions, title="t", ylabel="y")
+    FigureCanvasAgg(figure).draw()
+    labels = [text for ax in figure.axes for text in ax.texts]
+    expected = [*effects["chrom"].unique(), *map(str, regions["region"])]
+    assert sorted(label.get_text() for label in labels) == sorted(expected)
+    boxes = [label.get_window_extent() for label in labels]
+    assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+    assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
+
+
+def test_the_page_is_offline_and_users_text_stays_text(tmp_path):
+    section = Section(HOSTILE, pd.DataFrame({HOSTILE: [HOSTILE]}), HOSTILE, searchable=True)
+    words = dict.fromkeys(["title", "answer", "caption", "convergence", "methods"], HOSTILE)
+    lists = {"understood": [HOSTILE], "dropped": [HOSTILE], "details": [section]}
+    figure = plot_genome(*genome(2, 3, 1, prefix=HOSTILE), title=HOSTILE, ylabel=HOSTILE)
+    Page(findings=section, converged=False, **words, **lists).write_html(figure, tmp_path / "r")
+    html = (tmp_path / "r").read_text()
+    assert html.count("<script>") == 1
+    assert "<td>&lt;script&gt;" in html
+    assert 'role="alert"' in html
+    assert set(re.findall(r'(?:src|href)="(.{5})', html)) == {"data:"}
