@@ -1,0 +1,48 @@
+"""Put genes on a map's chromosomes, and find those in a region."""
+
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+
+from hsgmrf_genomics.errors import InputError, name_a_few
+
+_DECORATION = re.compile(r"^(?:(?:chromosome|chrom|chr|ch)[\s_.-]*(?=.))?(?:0+(?=\d))?")
+
+
+def match_chromosomes(genes: pd.DataFrame, chromosomes: Iterable[str]) -> pd.DataFrame:
+    """The genes on `chromosomes`, under those names. `1`, `Chr1` and `chr01` are one chromosome."""
+    wanted = list(dict.fromkeys(chromosomes))
+    annotated = list(genes["chrom"].unique())
+    pairs = [(theirs, ours) for ours in wanted for theirs in _spellings(ours, annotated)]
+    if not pairs:
+        raise InputError(
+            f"The genes lie on {name_a_few(annotated)}, but the map's chromosomes are "
+            f"{name_a_few(wanted)}. Give the annotation of this genome, or rename the chromosomes."
+        )
+    matched = genes.merge(pd.DataFrame(pairs, columns=["chrom", "matched"]), on="chrom")
+    return matched.assign(chrom=matched["matched"]).drop(columns="matched")
+
+
+def genes_in_regions(genes: pd.DataFrame, regions: pd.DataFrame) -> pd.DataFrame:
+    """A row for each gene that shares a base with a region, in order of region and position.
+
+    `regions` has `region`, `chrom`, `start_bp` and `end_bp`, 1-based and inclusive like the genes.
+    """
+    found = [genes.iloc[:0].assign(region=regions["region"].iloc[:0])]
+    for region in regions.dropna(subset=["start_bp", "end_bp"]).itertuples():
+        overlaps = (genes["start"] <= region.end_bp) & (genes["end"] >= region.start_bp)
+        inside = genes[overlaps & (genes["chrom"] == region.chrom)]
+        found.append(inside.sort_values(["start", "end"]).assign(region=region.region))
+    return pd.concat(found, ignore_index=True)[["region", *genes.columns]]
+
+
+def _spellings(chromosome: str, annotated: list[str]) -> list[str]:
+    if chromosome in annotated:
+        return [chromosome]
+    bare = _bare(chromosome)
+    return [name for name in annotated if _bare(name) == bare]
+
+
+def _bare(chromosome: str) -> str:
+    return _DECORATION.sub("", chromosome.strip().casefold())

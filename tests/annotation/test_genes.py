@@ -1,0 +1,127 @@
+import gzip
+
+import pandas as pd
+import pytest
+
+from hsgmrf_genomics import InputError
+from hsgmrf_genomics.annotation import genes_in_regions, match_chromosomes, read_genes
+
+GFF3 = """##gff-version 3
+1\t.\tchromosome\t1\t900\t.\t.\t.\tID=chromosome:1
+1\t.\tgene\t101\t200\t.\t+\t.\tID=gene:g1;Name=ABC;description=a%3B b+c
+1\t.\tmRNA\t101\t200\t.\t+\t.\tID=t1;Parent=gene:g1
+
+2\t.\tncRNA_gene\t5\t50\t.\t-\t.\tID=g2
+2\t.\ttRNA\t5\t50\t.\t-\t.\tID=t2;Parent=g2;product=tRNA-Ala
+##FASTA
+>1
+ACGT
+"""
+GTF = """1\t.\texon\t101\t120\t.\t+\t.\tgene_id "g1"; gene_name "ABC"; description "a; b+c";
+1\t.\texon\t180\t200\t.\t+\t.\tgene_id "g1"; transcript_id "t1"; exon_number 2;
+2\t.\tgene\t5\t50\t.\t-\t.\tref_gene_id "other"; gene_id "g2"; product "tRNA-Ala";
+"""
+TABLE = """Chr,type,Start,Stop,strand,ID,name,comment
+1,gene,101,200,1,gene:g1,ABC,a%3B b+c
+1,exon,101,120,1,e1,,
+2,ncRNA_gene,5,50,-1,g2,,tRNA-Ala
+"""
+EXPECTED = [
+    ["1", 101, 200, "+", "g1", "ABC", "a; b+c"],
+    ["2", 5, 50, "-", "g2", "", "tRNA-Ala"],
+]
+
+
+def read(tmp_path, name, text):
+    content = text.encode()
+    (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
+    return read_genes(tmp_path / name)
+
+
+@pytest.mark.parametrize("ending", ["", ".gz"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.gff3", GFF3),
+        ("a.txt", GFF3.replace("\n", "\r\n")),
+        ("a.gtf", GTF),
+        ("a.gff", GTF),
+        ("a.csv", TABLE),
+    ],
+    ids=["gff3", "gff3-as-txt", "gtf", "gtf-as-gff", "table"],
+)
+def test_every_format_gives_the_same_genes(tmp_path, name, text, ending):
+    assert read(tmp_path, name + ending, text).to_numpy().tolist() == EXPECTED
+
+
+def test_a_dataframe_of_genes_reads_as_itself(tmp_path):
+    genes = read(tmp_path, "a.gff3", GFF3)
+    pd.testing.assert_frame_equal(read_genes(genes), genes)
+
+
+def test_bed_is_zero_based_and_half_open(tmp_path):
+    genes = read(tmp_path, "a.bed", "track name=x\n1\t100\t200\tg 1\t0\t+\n2 0 1\n")
+    assert genes.iloc[:, :5].to_numpy().tolist() == [
+        ["1", 101, 200, "+", "g 1"],
+        ["2", 1, 1, ".", "2:1-1"],
+    ]
+
+
+def test_a_gff3_without_gene_lines_gives_its_outermost_features(tmp_path):
+    text = "1\t.\tCDS\t1\t9\t.\t+\t0\tID=a;product=p\n1\t.\tCDS\t21\t29\t.\t+\t0\tID=a\n"
+    assert read(tmp_path, "a.gff", text).to_numpy().tolist() == [["1", 1, 29, "+", "a", "", "p"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.gff3", "##gff-version 3\n1 . gene 1 9 . + . ID=a\n", "line 2"),
+        ("a.gff3", "##gff-version 3\n", "no genes"),
+        ("a.bed", "1\t5\n", "line 1"),
+        ("a.csv", "chr,start,end,id\n1,9,5,g7\n", "'g7'"),
+        ("a.csv", "chr,start,end,id\n1,,5,g7\n", "'g7'"),
+        ("a.csv", "chr,start,end\n1,1,5\n", "gene_id"),
+        ("a.csv", "start,end,id\n1,5,g\n", "chrom"),
+    ],
+)
+def test_bad_annotations_get_a_clear_error(tmp_path, name, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, name, text)
+
+
+def test_a_truncated_gzip_gets_a_clear_error(tmp_path):
+    (tmp_path / "a.gff3.gz").write_bytes(gzip.compress(GTF.encode())[:-20])
+    with pytest.raises(InputError, match="incomplete"):
+        read_genes(tmp_path / "a.gff3.gz")
+
+
+def test_chromosomes_match_across_spellings():
+    genes = pd.DataFrame({"chrom": ["Chr1", "chr02", "chr10", "chrX", "ChrC", "chr1_random"]})
+    matched = match_chromosomes(genes, ["1", "Chr2", "10", "x", "3"])
+    assert matched["chrom"].tolist() == ["1", "Chr2", "10", "x"]
+    with pytest.raises(InputError, match=r"'Chr1'.*'LG1'"):
+        match_chromosomes(genes, ["LG1"])
+
+
+def test_one_shared_base_is_an_overlap():
+    genes = pd.DataFrame(
+        [("1", 1, 9), ("1", 20, 30), ("1", 1, 10), ("1", 21, 30), ("1", 1, 99), ("2", 10, 20)],
+        columns=["chrom", "start", "end"],
+    )
+    regions = pd.DataFrame(
+        {"region": [1, 2], "chrom": ["1", "2"], "start_bp": [10, None], "end_bp": [20, None]}
+    )
+    found = genes_in_regions(genes, regions)
+    assert found.to_numpy().tolist() == [[1, "1", 1, 10], [1, "1", 1, 99], [1, "1", 20, 30]]
+    assert list(genes_in_regions(genes, regions[:0])) == list(found)
+
+
+def test_real_gff3_and_tables_agree(data_dir):
+    for folder, gff3, table, n_shared in [
+        ("annotation_arabidopsis", "Arabidopsis_thaliana_TAIR10_40_small.gff3", "GFF_AT.csv", 22),
+        ("bsubtilis", "genome.gff3", "gene_info.csv", 4300),
+    ]:
+        left, right = (read_genes(data_dir / folder / name) for name in (gff3, table))
+        shared = left.merge(right, on=["gene_id", "chrom", "start", "end", "strand"])
+        assert len(shared) >= n_shared
+        assert (shared["description_x"] != "").mean() > 0.9
