@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 _EFFECT, _BAND, _REGION, _REGION_TEXT = "#14507a", "#a9cbe4", "#f2a93b", "#8a4b00"
 _CHROMOSOMES_PER_ROW, _REGIONS_PER_ROW = 15, 20
 # Sizes in inches. Fixed margins spare the extra drawing pass of a layout engine.
-_WIDTH, _LEFT, _RIGHT = 10.0, 0.95, 0.2
+_WIDTH, _LEFT, _AXIS_WIDTH = 10.0, 0.95, 8.85
 _ABOVE, _BELOW, _TITLE, _FOOT = 0.34, 0.48, 0.3, 0.22
-_LABEL_WIDTH, _TICK_SPACING = 0.2, 0.3
+_LABEL_WIDTH, _LETTER_WIDTH, _TICK_SPACING, _GAP = 0.2, 0.085, 0.3, 0.12
 
 
 class _Panel(NamedTuple):
@@ -42,7 +42,7 @@ def plot_genome(
             _draw_effects(ax, panel, effects[effects["chrom"] == panel.chrom])
         _draw_regions(ax, panels, regions, width)
         _draw_ruler(ax, panels, width)
-    middle = (_LEFT + (_WIDTH - _LEFT - _RIGHT) / 2) / _WIDTH
+    middle = (_LEFT + _AXIS_WIDTH / 2) / _WIDTH
     top = 1 - 0.08 / figure.get_figheight()
     figure.suptitle(title, x=middle, y=top, fontsize=12, parse_math=False)
     figure.supylabel(ylabel, x=0.008, fontsize=10, parse_math=False)
@@ -55,9 +55,10 @@ def _lay_out(extents: pd.DataFrame, n_regions: int) -> tuple[list[list[_Panel]],
     needed = max(len(extents) / _CHROMOSOMES_PER_ROW, n_regions / _REGIONS_PER_ROW)
     n_rows = min(math.ceil(needed), len(extents))
     spans = (extents["max"] - extents["min"]).to_numpy()
-    typical = spans.mean() or 1.0
+    per_inch = (spans.sum() or 1.0) / n_rows / _AXIS_WIDTH
     # A very short chromosome still needs room for its name.
-    slots = np.maximum(spans, 0.4 * typical) + 0.05 * typical * max(1, len(spans) / n_rows / 5)
+    names = extents.index.str.len().to_numpy() * _LETTER_WIDTH
+    slots = np.maximum(spans, names * per_inch) + _GAP * per_inch
     row_of = ((slots.cumsum() - slots / 2) / slots.sum() * n_rows).astype(int)
     rows, width = [], 0.0
     for row in np.unique(row_of):
@@ -78,7 +79,7 @@ def _stacked_axes(n_rows: int) -> tuple[Figure, list[Axes]]:
     axes: list[Axes] = []
     for row in range(n_rows):
         bottom = _FOOT + (n_rows - 1 - row) * pitch + _BELOW
-        box = (_LEFT / _WIDTH, bottom / height, 1 - (_LEFT + _RIGHT) / _WIDTH, inner / height)
+        box = (_LEFT / _WIDTH, bottom / height, _AXIS_WIDTH / _WIDTH, inner / height)
         ax = figure.add_axes(box, sharey=axes[0] if axes else None)
         ax.spines[["top", "right", "bottom"]].set_visible(False)
         ax.yaxis.set_major_locator(MaxNLocator(5))
@@ -100,7 +101,7 @@ def _draw_effects(ax: Axes, panel: _Panel, effects: pd.DataFrame) -> None:
 
 
 def _draw_regions(ax: Axes, panels: list[_Panel], regions: pd.DataFrame, width: float) -> None:
-    per_inch = width / (_WIDTH - _LEFT - _RIGHT)
+    per_inch = width / _AXIS_WIDTH
     shift = regions["chrom"].map({panel.chrom: panel.shift for panel in panels}).astype(float)
     placed = regions.assign(start=regions["start"] + shift, end=regions["end"] + shift)
     placed = placed[shift.notna()].sort_values("start")
@@ -122,7 +123,7 @@ def _spread(positions: np.ndarray, gap: float, width: float) -> np.ndarray:
 
 
 def _draw_ruler(ax: Axes, panels: list[_Panel], width: float) -> None:
-    n_steps = (_WIDTH - _LEFT - _RIGHT) / _TICK_SPACING
+    n_steps = _AXIS_WIDTH / _TICK_SPACING
     step = np.diff(MaxNLocator(int(n_steps), steps=[1, 2, 2.5, 5, 10]).tick_values(0, width))[0]
     ticks, labels = [], []
     for panel in panels:
