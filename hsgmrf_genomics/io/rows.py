@@ -86,7 +86,8 @@ def _find_separator(lines: list[str]) -> str:
     scores = {separator: _regularity(sample, separator) for separator in _SEPARATORS}
     best = max(scores, key=scores.__getitem__)
     spaced = _regularity([line.strip() for line in sample], " ")
-    return " " if not scores[best] and spaced == 2 * len(sample) else best
+    # Spaces also occur inside values, so every line but R's short header must have the same width.
+    return " " if not scores[best] and spaced >= max(2 * len(sample) - 1, 1) else best
 
 
 def _regularity(lines: list[str], separator: str) -> int:

@@ -4,7 +4,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -26,12 +26,14 @@ class Table:
 
     ``cells`` is indexed by 1-based line number. Its columns are unique: a repeated name becomes
     ``name.2`` and an empty one ``column 3``. ``header`` keeps the names as written.
+    ``row_word`` is what messages call a row: "column" if the file lies the other way round.
     """
 
     cells: pd.DataFrame
     path: str
     header: tuple[str, ...] = ()
     row_word: str = "line"
+    whole: "Table | None" = field(default=None, repr=False)
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, label: str) -> "Table":
@@ -87,14 +89,25 @@ class Table:
             place = self.place(block.index[row], block.columns[column])
             raise InputError(f"{place}: {block.iat[row, column]!r} {bad.reason}.") from None
 
+    def part(
+        self, rows: slice | list[int] = slice(None), columns: slice | list[int] = slice(None)
+    ) -> "Table":
+        """The rows and columns at these positions."""
+        header = tuple(np.array(self.header, dtype=object)[columns]) if self.header else ()
+        return replace(self, cells=self.cells.iloc[rows, columns], header=header, whole=self)
+
+    def without(self, column: str | None) -> "Table":
+        return self.part(columns=[i for i, name in enumerate(self.cells) if name != column])
+
     def place(self, row: object, column: object) -> str:
         """Where a cell is, to start a message with."""
         name = repr(column) if isinstance(column, str) else str(int(str(column)) + 1)
-        return f"{self.path}, {self.row_word} {row}, column {name}"
+        column_word = "row" if self.row_word == "column" else "column"
+        return f"{self.path}, {self.row_word} {row}, {column_word} {name}"
 
     @cached_property
     def _decimal_marks(self) -> set[str]:
-        return proven_marks(self.cells.to_numpy())
+        return self.whole._decimal_marks if self.whole else proven_marks(self.cells.to_numpy())
 
 
 def read_table(path: FilePath, header: bool = True) -> Table:

@@ -32,8 +32,11 @@ def read_bytes(path: FilePath) -> bytes:
 
 
 def decode(content: bytes, label: str) -> str:
-    # Tables are mostly punctuation, which the default threshold takes for a wrong encoding.
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100).best()
+    # The library's scores are made for prose and prefer cp1252 for some tables in UTF-8. With
+    # next to nothing to score, it takes the first encoding in which all the bytes are valid.
+    match = from_bytes(
+        content, steps=1, chunk_size=1, threshold=100, cp_isolation=_ENCODINGS
+    ).best()
     text = None if match is None else str(match)
     if text is None or "\0" in text:
         raise InputError(f"{label} is not text in a known encoding. Save it as UTF-8.")

@@ -1,0 +1,161 @@
+"""The layouts of R/qtl's cross files: csv, csvr, csvs and csvsr."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.io.marker_map import CHROMOSOME_NAMES, positions_in, unit_named
+from hsgmrf_genomics.io.numbers import is_missing, is_number
+from hsgmrf_genomics.io.table import Table, TableSource, as_table, read_table
+from hsgmrf_genomics.io.text import FilePath
+
+ID_NAMES = ("id", "individual", "ind", "line", "ril", "sample", "sample id", "line id", "strain")
+
+
+@dataclass(frozen=True, eq=False)
+class CrossFile:
+    """What a cross file holds, with a row per individual whichever way round the file lies."""
+
+    calls: Table
+    phenotypes: Table
+    ids: list[str] | None
+    markers: pd.DataFrame
+    """marker, chrom, and those of cM and bp that the file gives."""
+    rotated: bool
+
+
+def read_cross_file(path: FilePath) -> CrossFile:
+    table, rotated = _upright(read_table(path, header=False))
+    n_phenotypes = _count_phenotypes(table)
+    calls = table.part(columns=slice(n_phenotypes, None))
+    _require_marker_names(calls)
+    markers = pd.DataFrame({"marker": calls.header, "chrom": calls.cells.iloc[0].to_numpy()})
+    position_rows = _position_rows(table, n_phenotypes)
+    for row, unit in enumerate(position_rows, 1):
+        markers = markers.assign(**_positions(calls, row, unit))
+    individuals = slice(1 + len(position_rows), None)
+    phenotypes = table.part(individuals, slice(n_phenotypes))
+    if len(phenotypes.cells) < 2:
+        raise InputError(f"{table.path} has fewer than two individuals.")
+    labelled = _is_chromosome_label(table.cells.iat[0, 0])
+    id_column = phenotypes.cells.columns[0] if labelled else find_id_column(phenotypes)
+    ids = None if id_column is None else read_ids(phenotypes, id_column)
+    return CrossFile(calls.part(individuals), phenotypes.without(id_column), ids, markers, rotated)
+
+
+def read_phenotypes(source: TableSource, ids: list[str]) -> tuple[Table, list[str]]:
+    """The phenotypes with a row per individual, and their IDs.
+
+    A file is turned if the IDs of the genotyped individuals lie along one of its rows.
+    """
+    table = as_table(source, "the phenotype table")
+    if not isinstance(source, pd.DataFrame):
+        turned = _with_header(read_table(source, header=False), turn=True)
+        table = max(table, turned, key=lambda each: _count_known_ids(each, ids))
+    column = find_id_column(table) or table.column("id")
+    return table.without(column), read_ids(table, column)
+
+
+def id_key(name: str) -> str:
+    """An ID without what spreadsheets change: letter case, leading zeros, a trailing '.0'."""
+    whole_number = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", name)
+    return whole_number[1] if whole_number else name.casefold()
+
+
+def find_id_column(table: Table) -> str | None:
+    unnamed_first = table.header[:1] == ("",)
+    return table.find_column(*ID_NAMES) or (str(table.cells.columns[0]) if unnamed_first else None)
+
+
+def read_ids(table: Table, column: str) -> list[str]:
+    ids = table.cells[column]
+    if (blank := ids == "").any():
+        raise InputError(f"{table.place(ids.index[blank][0], column)}: the ID is missing.")
+    if (repeated := ids.duplicated()).any():
+        raise InputError(
+            f"{table.place(ids.index[repeated][0], column)}: each individual needs one entry, "
+            f"but these IDs repeat: {name_a_few(ids[repeated].unique())}. Average replicates first."
+        )
+    return list(ids)
+
+
+def _count_known_ids(table: Table, ids: list[str]) -> int:
+    column = find_id_column(table)
+    return len({*map(id_key, table.cells[column])} & {*map(id_key, ids)}) if column else -1
+
+
+def _with_header(raw: Table, turn: bool) -> Table:
+    grid = raw.cells.to_numpy()
+    if turn:
+        columns = range(2, grid.shape[1] + 1)
+        return Table.from_grid(grid.T[1:], list(grid[:, 0]), columns, raw.path, "column")
+    return Table.from_grid(grid[1:], list(grid[0]), raw.cells.index[1:], raw.path, "line")
+
+
+def _is_chromosome_label(cell: object) -> bool:
+    return str(cell).casefold() in CHROMOSOME_NAMES
+
+
+def _upright(raw: Table) -> tuple[Table, bool]:
+    """The chromosomes follow the names, and have a gap or a label beside the first phenotype."""
+    if min(raw.cells.shape) >= 2:
+        below, beside = raw.cells.iat[1, 0], raw.cells.iat[0, 1]
+        for turn, cell in ((False, below), (True, beside)):
+            if is_missing(np.array([cell])).all() or _is_chromosome_label(cell):
+                return _with_header(raw, turn), turn
+    raise InputError(
+        f"{raw.path} is not an R/qtl cross file. Its first row must name the phenotypes (or the "
+        "ID) and then the markers. Its second must be empty under the phenotypes and give each "
+        "marker's chromosome. The same turned on its side is read too."
+    )
+
+
+def _count_phenotypes(table: Table) -> int:
+    chromosomes = table.cells.iloc[0].to_numpy()
+    blank = is_missing(chromosomes)
+    blank[0] = True
+    if blank.all():
+        raise InputError(f"{table.path} has no markers: no column has a chromosome.")
+    count = int(blank.argmin())
+    if blank[count:].any():
+        column = table.cells.columns[count + blank[count:].argmax()]
+        raise InputError(
+            f"{table.place(table.cells.index[0], column)}: the chromosome is missing. "
+            "Every marker needs one, and phenotypes go before the markers."
+        )
+    return count
+
+
+def _require_marker_names(calls: Table) -> None:
+    names = pd.Index(calls.header)
+    if "" in names:
+        raise InputError(f"{calls.path}: marker {calls.header.index('') + 1} has no name.")
+    if names.has_duplicates:
+        repeated = name_a_few(names[names.duplicated()].unique())
+        raise InputError(f"{calls.path}: these marker names repeat: {repeated}. Rename them.")
+
+
+def _position_rows(table: Table, n_phenotypes: int) -> list[str]:
+    """The unit of each row of positions that follows the chromosomes."""
+    grid = table.cells.to_numpy()
+    if _is_chromosome_label(grid[0, 0]):
+        units = []
+        for label in grid[1:4, 0]:
+            if (unit := unit_named(label)) is None:
+                break
+            units.append(unit)
+        return units
+    if len(grid) < 2 or not is_missing(grid[1, :n_phenotypes]).all():
+        return []
+    # An individual with no phenotypes starts the same way, but holds only genotype codes.
+    unlike_genotypes = set(grid[1, n_phenotypes:]) - set(grid[2:52, n_phenotypes:].ravel())
+    lacks_id = find_id_column(table.part(columns=slice(n_phenotypes))) is not None
+    return ["cM"] if lacks_id or any(map(is_number, unlike_genotypes)) else []
+
+
+def _positions(calls: Table, row: int, unit: str) -> dict[str, np.ndarray]:
+    values = calls.part(slice(row, row + 1)).numbers(calls.cells.columns)[0]
+    return positions_in(unit, values)

@@ -1,0 +1,108 @@
+"""What the genotypes say about the map: distances, and whether its neighbours are linked."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
+from hsgmrf_genomics.qtl.cross import Cross
+from hsgmrf_genomics.qtl.crosstypes import (
+    BB,
+    MISSING,
+    Inheritance,
+    inheritance_of,
+    recombination_fractions,
+)
+from hsgmrf_genomics.qtl.hmm import estimate_fractions
+
+_ERROR_PROB = 1e-4
+# Unlinked neighbours are put 115 cM apart, not infinitely far.
+_LOOSEST_FRACTION = 0.45
+_UNLINKED_CM = 80
+# Neighbours break the map if their correlation is this far short of it, and beyond chance.
+_SHORTFALL, _Z_SCORE = 0.35, 4
+_MOST_BROKEN_SHARE, _FEWEST_BROKEN = 0.3, 3
+
+
+def estimate_positions(cross: Cross) -> np.ndarray:
+    """Haldane cM for the markers in their present order, from 0 on each chromosome."""
+    gaps = []
+    for name, _, genotypes in cross.chromosomes():
+        inheritance = inheritance_of(cross.cross_type, name)
+        fractions = inheritance.per_meiosis(estimate_fractions(genotypes, inheritance, _ERROR_PROB))
+        gaps.append(-50 * np.log1p(-2 * np.minimum(fractions, _LOOSEST_FRACTION)))
+    unlinked = np.concatenate(gaps) > _UNLINKED_CM
+    if _too_many(unlinked):
+        raise InputError(
+            f"There are no positions in cM, and {unlinked.sum()} of {len(unlinked)} pairs of "
+            "neighbouring markers are unlinked, so their order is not the map's. Give --map."
+        )
+    return np.concatenate([np.cumsum([0, *each]) for each in gaps])
+
+
+def check_linkage(cross: Cross, source: str) -> None:
+    """Refuse a map whose close neighbours are often unlinked, and warn if a few are."""
+    suspects: list[str] = []
+    broken_by_place = {}
+    for name, markers, genotypes in cross.chromosomes():
+        inheritance = inheritance_of(cross.cross_type, name)
+        close, broken = _broken_links(genotypes, markers["cM"].to_numpy(), inheritance)
+        names = markers["marker"].to_numpy()
+        suspects += [f"{names[i]} – {names[i + 1]}" for i in np.flatnonzero(broken)]
+        broken_by_place[f"on chromosome {name}"] = broken[close]
+    genome = np.concatenate(list(broken_by_place.values()))
+    for place, broken in ({"in the genome": genome} | broken_by_place).items():
+        if _too_many(broken):
+            raise InputError(
+                f"The positions in {source} do not match the genotypes: {broken.sum()} of "
+                f"{len(broken)} pairs of close neighbours {place} are far less linked than their "
+                "distance implies. The map may be shuffled, not in cM or for another cross, or "
+                "the codes may not follow the same parent at every marker."
+            )
+    if suspects:
+        message = (
+            f"Less linked than {source} implies, so perhaps misplaced: {name_a_few(suspects)}."
+        )
+        warnings.warn(message, DataWarning, stacklevel=3)
+
+
+def check_physical_order(markers: pd.DataFrame, source: str) -> None:
+    """Local disagreement between bp and cM is usual. No agreement at all is a shuffled map."""
+    placed = markers.dropna(subset="bp").astype({"bp": float}).groupby("chrom")[["cM", "bp"]]
+    agreement = [
+        abs(each.rank().corr().iat[0, 1]) for _, each in placed if each.nunique().min() >= 6
+    ]
+    if agreement and np.median(agreement) < 0.6:
+        raise InputError(
+            f"The positions in bp in {source} do not follow the order in cM (rank correlation "
+            f"{np.median(agreement):.2f} in a typical chromosome). The map may be shuffled."
+        )
+
+
+def _too_many(flags: np.ndarray) -> bool:
+    return bool(flags.sum() >= max(_FEWEST_BROKEN, _MOST_BROKEN_SHARE * len(flags)))
+
+
+def _broken_links(
+    genotypes: np.ndarray, cm: np.ndarray, inheritance: Inheritance
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each pair of neighbours: is it close enough to judge, and does it fail?"""
+    expected = 1 - 2 * inheritance.accumulated(recombination_fractions(cm))
+    observed, n = _neighbour_correlations(genotypes)
+    close = (expected > 0.5) & (n > 10) & np.isfinite(observed)
+    fisher = np.arctanh(np.clip([expected, observed], -0.95, 0.95))
+    beyond_chance = (fisher[0] - fisher[1]) * np.sqrt(np.maximum(n - 3, 0)) > _Z_SCORE
+    return close, close & beyond_chance & (expected - observed > _SHORTFALL)
+
+
+def _neighbour_correlations(genotypes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    exact = (genotypes != MISSING) & (genotypes <= BB)
+    both = exact[:, :-1] & exact[:, 1:]
+    n = both.sum(axis=0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        a, b = (
+            both * (side - (side * both).sum(axis=0) / n)
+            for side in (genotypes[:, :-1], genotypes[:, 1:])
+        )
+        return (a * b).sum(axis=0) / np.sqrt((a * a).sum(axis=0) * (b * b).sum(axis=0)), n

@@ -1,0 +1,69 @@
+"""Do the genotypes occur in the proportions that the type of cross gives?"""
+
+import numpy as np
+
+from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.qtl.codes import GENOTYPES_OPTION, Calls
+from hsgmrf_genomics.qtl.crosstypes import AA, AB, BB, CROSS_TYPE_OPTION, CROSS_TYPES, MISSING
+
+# Lines selfed to F5 are 6% heterozygous, and F4 12.5%; an F3 has 25%.
+_MOST_STRAYS = {"riself": 0.15, "risib": 0.15, "dh": 0.15, "bc": 0.05}
+
+
+def settle_cross_type(calls: Calls, autosomal: np.ndarray, stated: str | None) -> tuple[str, Calls]:
+    """The cross type, checked or inferred, and the calls with A as a backcross's recurrent parent."""
+    informative = calls.values[:, autosomal]
+    if stated in ("bc", "f2") and not informative.size:
+        return stated, calls
+    counts = np.bincount((informative if informative.size else calls.values).ravel(), minlength=6)
+    if stated is None and _is_plainly_f2(counts):
+        return "f2", calls
+    found = f"The genotypes ({calls.legend()}) are {_proportions(counts)}"
+    if stated is None:
+        raise InputError(f"{found}, which does not settle the design. Give {CROSS_TYPE_OPTION}.")
+    if not _fits(counts, stated):
+        raise InputError(
+            f"{found}, which does not fit {stated} ({CROSS_TYPES[stated]}). Check --cross-type, "
+            f"or say what the codes mean with {GENOTYPES_OPTION}. Other designs, such as an F3, "
+            "BCsFt or a four-way cross, are not supported."
+        )
+    backcross_to_b = stated == "bc" and counts[BB] > counts[AA]
+    return stated, calls.with_parents_swapped() if backcross_to_b else calls
+
+
+def store_genotypes(calls: np.ndarray, cross_type: str) -> tuple[np.ndarray, list[str]]:
+    """Genotypes as R/qtl stores them, and a note on those that the cross cannot have."""
+    if cross_type == "f2":
+        return calls, []
+    second = AB if cross_type == "bc" else BB
+    stored = np.select([calls == AA, calls == second], [1, 2], MISSING)
+    strays = np.count_nonzero(calls) - np.count_nonzero(stored)
+    kind = "BB" if cross_type == "bc" else "heterozygous"
+    note = f"{strays} {kind} or partly informative genotypes were taken as missing."
+    return stored, [note] if strays else []
+
+
+def _shares(counts: np.ndarray) -> np.ndarray:
+    exact = counts[[AA, AB, BB]]
+    return exact / max(exact.sum(), 1)
+
+
+def _is_plainly_f2(counts: np.ndarray) -> bool:
+    return bool(np.abs(_shares(counts) - [0.25, 0.5, 0.25]).max() < 0.07)
+
+
+def _fits(counts: np.ndarray, cross_type: str) -> bool:
+    aa, ab, bb = _shares(counts)
+    if cross_type == "f2":
+        # Dominant markers hide heterozygotes, so only their presence can be asked for.
+        mostly_dominant = counts[BB + 1 :].sum() > 0.2 * counts[AA:].sum()
+        return bool(ab > 0 if mostly_dominant else 0.33 <= ab <= 0.67 and min(aa, bb) >= 0.1)
+    expected = [counts[[AA, BB]].max(), counts[AB]] if cross_type == "bc" else counts[[AA, BB]]
+    shares = np.array(expected) / max(counts[AA:].sum(), 1)
+    return bool(1 - shares.sum() <= _MOST_STRAYS[cross_type] and shares.min() >= 0.2)
+
+
+def _proportions(counts: np.ndarray) -> str:
+    aa, ab, bb, *partial = counts[AA:] / max(counts[AA:].sum(), 1)
+    rest = f", {sum(partial):.0%} partly informative" if any(partial) else ""
+    return f"{aa:.0%} AA, {ab:.0%} AB, {bb:.0%} BB{rest}"
