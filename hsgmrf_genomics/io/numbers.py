@@ -78,7 +78,7 @@ def parse_numbers(cells: np.ndarray, marks_nearby: Callable[[], set[str]]) -> np
     if plain is not None and len(plain) == len(filled):
         values[present] = plain
     else:
-        values[present] = [_parse_cell(flat[i], marks, i) for i in present]
+        values[present] = [_parse_cell(flat[i], marks, int(i)) for i in present]
     return values.reshape(cells.shape)
 
 

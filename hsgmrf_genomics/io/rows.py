@@ -106,13 +106,18 @@ def _without_margin(rows: Rows) -> Rows:
 def _without_remarks(rows: Rows) -> Rows:
     extents = {line: extent(row) for line, row in rows.items()}
     usual = median_high(extents.values())
-    # A full-width row that starts with '#' is a header, as in '#chrom start end'.
-    lines = [n for n, row in rows.items() if not (row[0].startswith("#") and extents[n] < usual)]
+
+    def is_comment(line: int) -> bool:
+        # A full row may start with '#' too: '#chrom', '#N/A', or the ID '#12'.
+        return rows[line][0].startswith("#") and (
+            len(rows[line]) < usual or extents[line] == 1 < usual
+        )
 
     def is_title(line: int) -> bool:
         few_cells = extents[line] <= min(usual / 2, _MOST_TITLE_CELLS)
         stands_apart = line + 1 not in rows and extents[line] <= min(usual - 1, _MOST_TITLE_CELLS)
         return few_cells or stands_apart
 
+    lines = [line for line in rows if not is_comment(line)]
     first = next(line for line in lines if not is_title(line))
     return {line: rows[line] for line in lines if line >= first}

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from hsgmrf_genomics.io.text import FilePath, read_text
 
 __all__ = ["Table", "TableSource", "as_table", "is_missing", "read_table", "read_text"]
 
-TableSource = FilePath | pd.DataFrame
+TableSource: TypeAlias = FilePath | pd.DataFrame
 
 
 @dataclass(frozen=True, eq=False)

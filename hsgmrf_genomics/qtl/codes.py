@@ -34,8 +34,9 @@ class Calls:
     spelling: dict[int, str]
     notes: list[str]
 
-    def legend(self) -> str:
-        return ", ".join(f"{code} = {_MEANING_NAMES[n]}" for n, code in self.spelling.items())
+    def legend(self, highest: int = NOT_AA) -> str:
+        codes = self.spelling.items()
+        return ", ".join(f"{code} = {_MEANING_NAMES[n]}" for n, code in codes if n <= highest)
 
     def with_parents_swapped(self) -> "Calls":
         mirror = np.array([MISSING, BB, AB, AA, NOT_AA, NOT_BB], dtype=np.int8)

@@ -61,7 +61,8 @@ def trait_and_covariates(
     y = pd.Series(table.numbers(trait), index=ids, name=trait)
     values = pd.DataFrame({name: _covariate(table, name) for name in names}, index=ids)
     lacking = {"no genotypes": ~cross.genotypes.any(axis=1)}
-    lacking |= {f"no value for {c.name}": c.isna().to_numpy() for c in (y, *map(values.get, names))}
+    for name, column in [(trait, y), *values.items()]:
+        lacking[f"no value for {name}"] = column.isna().to_numpy()
     kept, dropped = np.ones(len(ids), dtype=bool), {}
     for reason, lacks in lacking.items():
         if (kept & lacks).any():
@@ -82,7 +83,7 @@ def _dosage(cross: Cross, chromosome: str, probabilities: np.ndarray) -> np.ndar
 
 
 def _x_covariates(cross: Cross) -> pd.DataFrame:
-    groups = [] if cross.x_groups is None else np.unique(cross.x_groups)[1:]
+    groups = [] if cross.x_groups is None else sorted(set(cross.x_groups))[1:]
     columns = {GROUP_NAMES[group]: cross.x_groups == group for group in groups}
     return pd.DataFrame(columns, index=cross.phenotypes.index, dtype=float)
 

@@ -23,6 +23,7 @@ _UNLINKED_CM = 80
 # Neighbours break the map if their correlation is this far short of it, and beyond chance.
 _SHORTFALL, _Z_SCORE = 0.35, 4
 _MOST_BROKEN_SHARE, _FEWEST_BROKEN = 0.3, 3
+_FEWEST_PAIRS_SCORED, _MOST_MARKERS_SCORED, _LEAST_ORDER_SCORE = 7, 50, 0.35
 
 
 def estimate_positions(cross: Cross) -> np.ndarray:
@@ -67,6 +68,20 @@ def check_linkage(cross: Cross, source: str) -> None:
         warnings.warn(message, DataWarning, stacklevel=3)
 
 
+def check_marker_order(cross: Cross, source: str) -> None:
+    """Refuse an order in which neighbours are hardly more alike than any two markers.
+
+    Unlike `check_linkage`, this does not depend on the distances being to scale.
+    """
+    scores = [_order_score(genotypes) for _, _, genotypes in cross.chromosomes()]
+    judged = [score for score in scores if score is not None]
+    if judged and np.median(judged) < _LEAST_ORDER_SCORE:
+        raise InputError(
+            f"The positions in {source} do not match the genotypes: neighbours are hardly more "
+            "closely linked than any two markers of a chromosome. The map may be shuffled."
+        )
+
+
 def check_physical_order(markers: pd.DataFrame, source: str) -> None:
     """Local disagreement between bp and cM is usual. No agreement at all is a shuffled map."""
     placed = markers.dropna(subset="bp").astype({"bp": float}).groupby("chrom")[["cM", "bp"]]
@@ -84,6 +99,25 @@ def _too_many(flags: np.ndarray) -> bool:
     return bool(flags.sum() >= max(_FEWEST_BROKEN, _MOST_BROKEN_SHARE * len(flags)))
 
 
+def _order_score(genotypes: np.ndarray) -> float | None:
+    """About 1 if neighbours are each other's closest markers, 0 if random, None if unknowable."""
+    sample = genotypes[:, :: -(-genotypes.shape[1] // _MOST_MARKERS_SCORED)]
+    alike = pd.DataFrame(np.where(_is_exact(sample), sample, np.nan)).corr(min_periods=20)
+    alike = alike.mask(np.eye(len(alike), dtype=bool))
+    neighbours = pd.Series(np.diagonal(alike, 1))
+    if neighbours.count() < _FEWEST_PAIRS_SCORED:
+        return None
+    closest, typical = alike.max().mean(), alike.mean().mean()
+    contrast = np.diff(np.arctanh(np.clip([typical, closest], -0.95, 0.95)))[0]
+    if contrast * np.sqrt(_is_exact(sample).sum(axis=0).mean()) < _Z_SCORE:
+        return None
+    return float((neighbours.mean() - typical) / (closest - typical))
+
+
+def _is_exact(genotypes: np.ndarray) -> np.ndarray:
+    return (genotypes != MISSING) & (genotypes <= BB)
+
+
 def _broken_links(
     genotypes: np.ndarray, cm: np.ndarray, inheritance: Inheritance
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -97,7 +131,7 @@ def _broken_links(
 
 
 def _neighbour_correlations(genotypes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    exact = (genotypes != MISSING) & (genotypes <= BB)
+    exact = _is_exact(genotypes)
     both = exact[:, :-1] & exact[:, 1:]
     n = both.sum(axis=0)
     with np.errstate(invalid="ignore", divide="ignore"):

@@ -15,16 +15,19 @@ from hsgmrf_genomics.qtl.codes import Calls, decode_calls
 from hsgmrf_genomics.qtl.cross import Cross
 from hsgmrf_genomics.qtl.crosstypes import (
     AA,
-    AB,
-    BB,
     CROSS_TYPES,
     check_cross_type,
     is_sex_linked,
     is_x,
 )
-from hsgmrf_genomics.qtl.linkage import check_linkage, check_physical_order, estimate_positions
+from hsgmrf_genomics.qtl.linkage import (
+    check_linkage,
+    check_marker_order,
+    check_physical_order,
+    estimate_positions,
+)
 from hsgmrf_genomics.qtl.phenotypes import align_phenotypes, typed_phenotypes
-from hsgmrf_genomics.qtl.segregation import settle_cross_type, store_genotypes
+from hsgmrf_genomics.qtl.segregation import contrasted_genotype, settle_cross_type, store_genotypes
 from hsgmrf_genomics.qtl.sex import store_x_genotypes
 
 _OFF_THE_MAP = ("un", "unknown", "unmapped", "unplaced", "y", "m", "mt")
@@ -132,15 +135,15 @@ def _stored(
     """Genotypes as R/qtl stores them, the individuals' groups for the X chromosome, and notes."""
     on_x = np.array([is_sex_linked(cross_type, name) for name in markers["chrom"]])
     stored, groups, x_notes = np.empty_like(calls.values), None, list[str]()
-    stored[:, ~on_x], notes = store_genotypes(calls.values[:, ~on_x], cross_type)
+    stored[:, ~on_x], notes = store_genotypes(calls, ~on_x, cross_type)
     if on_x.any():
         x_calls = calls.values[:, on_x]
         stored[:, on_x], groups, x_notes = store_x_genotypes(x_calls, phenotypes, cross_type)
-    return stored, groups, [f"Genotype codes: {calls.legend()}.", *calls.notes, *notes, *x_notes]
+    return stored, groups, [*notes, *calls.notes, *x_notes]
 
 
 def _alleles(calls: Calls, cross_type: str) -> tuple[str, str]:
-    second = AB if cross_type == "bc" else BB
+    second = contrasted_genotype(cross_type)
     return calls.spelling.get(AA, "A"), calls.spelling.get(second, "B")
 
 
@@ -157,6 +160,7 @@ def _overview(cross: Cross, file: CrossFile, separate: bool, inferred: bool) -> 
 
 def _with_checked_map(cross: Cross, sources: dict[str, str], notes: list[str]) -> Cross:
     notes = notes + [f"Positions in {unit} are from {name}." for unit, name in sources.items()]
+    check_marker_order(cross, sources.get("cM") or sources.get("bp") or "the cross file")
     if "cM" not in sources:
         order = "in bp" if cross.markers["bp"].notna().all() else "of the file"
         notes.append(

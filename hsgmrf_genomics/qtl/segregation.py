@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.qtl.codes import GENOTYPES_OPTION, Calls
 from hsgmrf_genomics.qtl.crosstypes import AA, AB, BB, CROSS_TYPE_OPTION, CROSS_TYPES, MISSING
 
@@ -11,7 +11,7 @@ _MOST_STRAYS = {"riself": 0.15, "risib": 0.15, "dh": 0.15, "bc": 0.05}
 
 
 def settle_cross_type(calls: Calls, autosomal: np.ndarray, stated: str | None) -> tuple[str, Calls]:
-    """The cross type, checked or inferred, and the calls with A as a backcross's recurrent parent."""
+    """The cross type, checked or inferred, and the calls; a backcross is always to parent A."""
     informative = calls.values[:, autosomal]
     if stated in ("bc", "f2") and not informative.size:
         return stated, calls
@@ -31,16 +31,28 @@ def settle_cross_type(calls: Calls, autosomal: np.ndarray, stated: str | None) -
     return stated, calls.with_parents_swapped() if backcross_to_b else calls
 
 
-def store_genotypes(calls: np.ndarray, cross_type: str) -> tuple[np.ndarray, list[str]]:
-    """Genotypes as R/qtl stores them, and a note on those that the cross cannot have."""
+def contrasted_genotype(cross_type: str) -> int:
+    """The genotype that an effect compares with AA."""
+    return AB if cross_type == "bc" else BB
+
+
+def store_genotypes(
+    calls: Calls, columns: np.ndarray, cross_type: str
+) -> tuple[np.ndarray, list[str]]:
+    """These columns as R/qtl stores them, and notes on the codes."""
+    values = calls.values[:, columns]
     if cross_type == "f2":
-        return calls, []
-    second = AB if cross_type == "bc" else BB
-    stored = np.select([calls == AA, calls == second], [1, 2], MISSING)
-    strays = np.count_nonzero(calls) - np.count_nonzero(stored)
-    kind = "BB" if cross_type == "bc" else "heterozygous"
-    note = f"{strays} {kind} or partly informative genotypes were taken as missing."
-    return stored, [note] if strays else []
+        return values, [f"Genotype codes: {calls.legend()}."]
+    stored = np.select([values == AA, values == contrasted_genotype(cross_type)], [1, 2], MISSING)
+    notes = [f"Genotype codes: {calls.legend(highest=BB)}."]
+    strays = values[(values != MISSING) & (stored == MISSING)]
+    if strays.size:
+        codes = name_a_few(calls.spelling[n] for n in np.unique(strays))
+        notes.append(
+            f"{strays.size} genotypes coded {codes} are not expected in "
+            f"{CROSS_TYPES[cross_type]} and were taken as missing."
+        )
+    return stored, notes
 
 
 def _shares(counts: np.ndarray) -> np.ndarray:

@@ -1,0 +1,104 @@
+import dataclasses
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.qtl.cross import Cross
+from hsgmrf_genomics.qtl.design import build_design, trait_and_covariates
+from hsgmrf_genomics.qtl.reading import read_cross
+
+F2_WITH_X = """\
+id,y,sex,pgm,site,m1,mx
+,,,,,1,X
+,,,,,0,0
+a,1.5,f,0,north,A,A
+b,2.5,f,0,south,H,H
+c,3.5,F,1,west,B,B
+d,NA,f,1,north,H,H
+e,5.5,m,0,,H,A
+f,6.5,male,1,south,A,B
+g,7.5,m,0,north,-,-
+h,8.5,NA,0,north,B,B
+i,9.5,f,0,north,H,A
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_text(text):
+        (tmp_path / "f2.csv").write_text(text)
+        return read_cross(tmp_path / "f2.csv", cross_type="f2")
+
+    return read_text
+
+
+def test_x_dosage_counts_b_alleles_in_each_sex_and_direction(read):
+    dosage = build_design(read(F2_WITH_X), error_prob=0).dosage
+    np.testing.assert_allclose(dosage["mx"], [-1, 0, 1, 0, -1, 1, 0, 0, -1], atol=1e-9)
+    np.testing.assert_allclose(dosage["m1"], [-1, 0, 1, 0, 0, -1, 0, 1, 0], atol=1e-9)
+
+
+def test_sex_difference_is_not_an_effect_of_x(read):
+    cross = read(F2_WITH_X)
+    design = build_design(cross)
+    y = 10.0 * cross.phenotypes["sex"].isin(["m", "male"]) + 3 * (design.dosage.index == "h")
+    y[["c", "d"]] = 5
+    predictors = design.covariates.assign(intercept=1, x=design.dosage["mx"])
+    assert np.linalg.matrix_rank(predictors) == predictors.shape[1]
+    assert np.linalg.lstsq(predictors, y, rcond=None)[0][-1] == pytest.approx(0, abs=1e-9)
+
+
+def test_no_covariates_without_an_x_chromosome(read):
+    assert build_design(read(F2_WITH_X.replace("1,X", "1,2"))).covariates.shape == (9, 0)
+
+
+def test_x_genotypes_that_need_sex_ask_for_it(read):
+    with pytest.raises(InputError, match="Give the phenotypes 'sex'"):
+        read(F2_WITH_X.replace("sex,pgm", "u,v"))
+
+
+def test_individuals_are_dropped_by_reason_and_labels_become_indicators(read):
+    cross = read(F2_WITH_X)
+    y, covariates, dropped = trait_and_covariates(cross, "Y", ["site"])
+    assert dropped == {"no genotypes": ["g"], "no value for y": ["d"], "no value for site": ["e"]}
+    assert y.to_dict() == {"a": 1.5, "b": 2.5, "c": 3.5, "f": 6.5, "h": 8.5, "i": 9.5}
+    assert covariates.to_dict("list") == {
+        "site=south": [0, 1, 0, 1, 0, 0],
+        "site=west": [0, 0, 1, 0, 0, 0],
+    }
+    assert cross.traits == ["y"]
+
+
+def test_unknown_trait_lists_the_phenotypes(read):
+    with pytest.raises(InputError, match=r"no trait named 'z'.*'y', 'sex', 'pgm', 'site'"):
+        trait_and_covariates(read(F2_WITH_X), "z")
+
+
+@pytest.mark.parametrize(("trait", "covariates"), [("y", []), ("pgm", ["y"])])
+def test_bad_value_names_its_cell(read, trait, covariates):
+    with pytest.raises(InputError, match=r"f2.csv, line 6, column 'y': 'dead' is not a number"):
+        trait_and_covariates(read(F2_WITH_X.replace("3.5", "dead")), trait, covariates)
+
+
+def test_cross_built_in_memory_gives_the_same_design(read):
+    cross = read(F2_WITH_X)
+    genotypes = np.where(cross.genotypes == 0, np.nan, cross.genotypes)
+    built = Cross("f2", genotypes, cross.individuals, cross.markers, cross.phenotypes)
+    pd.testing.assert_frame_equal(build_design(built).dosage, build_design(cross).dosage)
+    pd.testing.assert_frame_equal(build_design(built).covariates, build_design(cross).covariates)
+    assert trait_and_covariates(built, "y")[0].equals(trait_and_covariates(cross, "y")[0])
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"cross_type": "riself"}, "the codes are 0 to 2"),
+        ({"individuals": list("abc")}, r"shape \(9, 2\), for 3 individuals"),
+        ({"individuals": list("ihgfedcba")}, "not in the individuals' order"),
+    ],
+)
+def test_inconsistent_cross_is_refused(read, change, message):
+    with pytest.raises(InputError, match=message):
+        dataclasses.replace(read(F2_WITH_X), **change)
