@@ -4,21 +4,48 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hsgmrf_genomics.annotation import read_genes
     from hsgmrf_genomics.errors import ConvergenceWarning, DataWarning, InputError
     from hsgmrf_genomics.graph import Graph
+    from hsgmrf_genomics.model import HSGMRFRegressor, load_fit
+    from hsgmrf_genomics.qtl.cross import Cross
+    from hsgmrf_genomics.qtl.mapping import map_qtl
+    from hsgmrf_genomics.qtl.reading import read_cross
+    from hsgmrf_genomics.qtl.result import QTLResult
 
-__all__ = ["ConvergenceWarning", "DataWarning", "Graph", "InputError"]
+__all__ = [
+    "ConvergenceWarning",
+    "Cross",
+    "DataWarning",
+    "Graph",
+    "HSGMRFRegressor",
+    "InputError",
+    "QTLResult",
+    "load_fit",
+    "map_qtl",
+    "read_cross",
+    "read_genes",
+]
 
 # Names load on first use, so that `hsgmrf --help` does not wait for Numba and scikit-learn.
 _MODULE_OF = {
     "ConvergenceWarning": "errors",
+    "Cross": "qtl.cross",
     "DataWarning": "errors",
     "Graph": "graph",
+    "HSGMRFRegressor": "model",
     "InputError": "errors",
+    "QTLResult": "qtl.result",
+    "load_fit": "model",
+    "map_qtl": "qtl.mapping",
+    "read_cross": "qtl.reading",
+    "read_genes": "annotation",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("hsgmrf-genomics")
     if name not in _MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)

@@ -1,13 +1,11 @@
 """Put genes on a map's chromosomes, and find those in a region."""
 
-import re
 from collections.abc import Iterable
 
 import pandas as pd
 
 from hsgmrf_genomics.errors import InputError, name_a_few
-
-_DECORATION = re.compile(r"^(?:(?:chromosome|chrom|chr|ch)[\s_.-]*(?=.))?(?:0+(?=\d))?")
+from hsgmrf_genomics.io.marker_map import chromosome_key
 
 
 def match_chromosomes(genes: pd.DataFrame, chromosomes: Iterable[str]) -> pd.DataFrame:
@@ -40,9 +38,5 @@ def genes_in_regions(genes: pd.DataFrame, regions: pd.DataFrame) -> pd.DataFrame
 def _spellings(chromosome: str, annotated: list[str]) -> list[str]:
     if chromosome in annotated:
         return [chromosome]
-    bare = _bare(chromosome)
-    return [name for name in annotated if _bare(name) == bare]
-
-
-def _bare(chromosome: str) -> str:
-    return _DECORATION.sub("", chromosome.strip().casefold())
+    key = chromosome_key(chromosome)
+    return [name for name in annotated if chromosome_key(name) == key]

@@ -125,7 +125,7 @@ def _spread(positions: np.ndarray, gap: float, width: float) -> np.ndarray:
 def _draw_ruler(ax: Axes, panels: list[_Panel], width: float) -> None:
     n_steps = _AXIS_WIDTH / _TICK_SPACING
     step = np.diff(MaxNLocator(int(n_steps), steps=[1, 2, 2.5, 5, 10]).tick_values(0, width))[0]
-    ticks, labels = [], []
+    ticks, labels = list[float](), list[str]()
     for panel in panels:
         ends = np.array([panel.first, panel.last]) + panel.shift
         _draw_margin_line(ax, ends, [0, 0], "k")

@@ -99,8 +99,8 @@ def test_chromosomes_match_across_spellings():
     genes = pd.DataFrame({"chrom": ["Chr1", "chr02", "chr10", "chrX", "ChrC", "chr1_random"]})
     matched = match_chromosomes(genes, ["1", "Chr2", "10", "x", "3"])
     assert matched["chrom"].tolist() == ["1", "Chr2", "10", "x"]
-    with pytest.raises(InputError, match=r"'Chr1'.*'LG1'"):
-        match_chromosomes(genes, ["LG1"])
+    with pytest.raises(InputError, match=r"'Chr1'.*'1A'"):
+        match_chromosomes(genes, ["1A"])
 
 
 def test_one_shared_base_is_an_overlap():

@@ -1,0 +1,78 @@
+"""The `hsgmrf` command. A command imports what it needs only when it runs, so help is instant."""
+
+import argparse
+import sys
+import warnings
+from collections.abc import Sequence
+
+from hsgmrf_genomics.cli import demo, qtl
+from hsgmrf_genomics.errors import ConvergenceWarning, InputError
+
+_FAILED, _INTERRUPTED = 1, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    options = vars(_parser().parse_args(argv))
+    run = options.pop("run")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            # Every result says for itself whether it converged.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            run(**options)
+    except InputError as error:
+        _complain("error", error)
+        return _FAILED
+    except OSError as error:
+        _complain("error", f"{error.filename}: {error.strerror}." if error.filename else error)
+        return _FAILED
+    except KeyboardInterrupt:
+        print("hsgmrf: interrupted.", file=sys.stderr)
+        return _INTERRUPTED
+    return 0
+
+
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from hsgmrf_genomics import __version__
+
+        print("hsgmrf", __version__)
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="hsgmrf",
+        description="Find QTL regions and their genes with the horseshoe GMRF model.",
+        epilog="Start with: hsgmrf demo",
+    )
+    parser.add_argument(
+        "--version",
+        action=_ShowVersion,
+        nargs=0,
+        default=argparse.SUPPRESS,
+        help="show the version and exit",
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in (demo, qtl):
+        name = command.__name__.rpartition(".")[2]
+        # An option that is not given is not passed on, so each default is the library's own.
+        subparser = commands.add_parser(
+            name,
+            help=command.__doc__,
+            description=command.__doc__,
+            argument_default=argparse.SUPPRESS,
+            allow_abbrev=False,
+        )
+        command.add_arguments(subparser)
+        subparser.set_defaults(run=command.run)
+    return parser
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    _complain("warning", message)
+
+
+def _complain(kind: str, message: object) -> None:
+    print(f"hsgmrf: {kind}:", *str(message).splitlines(), file=sys.stderr)

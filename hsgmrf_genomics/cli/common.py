@@ -1,0 +1,39 @@
+"""The options and the printing that all commands share."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hsgmrf_genomics.io.output import Writer
+    from hsgmrf_genomics.report.result import Result
+
+
+def add_common_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("model and output").add_argument
+    add("--out", type=Path, metavar="DIR", help="folder for the results (default: only print them)")
+    add("--prior", metavar="NAME", help="hs-gmrf, or hs for the plain horseshoe")
+    add("--level", type=float, metavar="P", help="credible level (default: 0.95)")
+    add("--seed", type=int, metavar="N", help="random seed; each run reports the one it used")
+    add("--jobs", type=int, default=-1, metavar="N", help="cores to use (default: all available)")
+    add(
+        "--draws",
+        type=int,
+        dest="n_draws",
+        metavar="N",
+        help="draws kept per chain (default: sample until converged)",
+    )
+    add("--quiet", action="store_false", dest="verbose", default=True, help="show no progress")
+
+
+def deliver(
+    result: "Result", folder: Path | None, extras: "dict[str, Writer] | None" = None
+) -> None:
+    """Write a result if there is a folder for it, and print it whether or not that works."""
+    try:
+        if folder is not None:
+            result.write(folder, extras)
+    finally:
+        print(result, end="\n\n", flush=True)
+    if folder is not None:
+        print(f"Results are in {folder}; start with {folder / 'report.html'}\n", flush=True)

@@ -1,0 +1,1 @@
+"""Crosses, genotype probabilities and QTL regions."""

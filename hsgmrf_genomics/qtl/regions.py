@@ -1,0 +1,89 @@
+"""From the model's regions, which are sets of loci, to stretches of chromosome in cM and bp."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+if TYPE_CHECKING:
+    from hsgmrf_genomics.model import HSGMRFRegressor
+
+# A locus stands for the stretch that is nearer to it than to any other. Without this reach, a
+# region of one marker would be one base long and hold no gene.
+REACH_TO_NEXT_LOCUS = 0.5
+RULE_IN_WORDS = (
+    "A region is a stretch of neighbouring loci whose effect differs from zero at that level, "
+    "extended halfway to the next locus on each side; its effect is the sum over its loci."
+)
+
+_PLACE = {
+    **{"chrom": object, "start": float, "end": float, "peak": float},
+    **{"first_marker": object, "last_marker": object, "peak_marker": object},
+}
+_PLACE_IN_BP = {"start_bp": "Int64", "end_bp": "Int64", "peak_bp": "Int64"}
+_EVIDENCE = ["effect", "probability", "lower", "upper", "variance_explained"]
+
+
+def find_regions(model: "HSGMRFRegressor", loci: pd.DataFrame, level: float) -> pd.DataFrame:
+    """The QTL regions of a fit whose predictors are `loci`."""
+    return place_regions(model.regions(level), loci)
+
+
+def place_regions(regions: pd.DataFrame, loci: pd.DataFrame) -> pd.DataFrame:
+    """Number the model's `regions` from 1 in map order, with bp columns if `loci` has any bp."""
+    by_name = loci.set_index("name").astype({"bp": float})
+    regions = regions.iloc[np.argsort(by_name.index.get_indexer(regions["first"]))]
+    regions = regions.reset_index(drop=True)
+    types = _PLACE | _PLACE_IN_BP
+    rows = [_place(region, by_name) for region in regions.itertuples()]
+    places = pd.DataFrame(rows, columns=list(types)).astype(types)
+    in_bp = list(_PLACE_IN_BP) if loci["bp"].notna().any() else []
+    table = pd.concat([places[list(_PLACE)], regions[_EVIDENCE], places[in_bp]], axis=1)
+    table.insert(0, "region", np.arange(1, len(table) + 1))
+    return table
+
+
+def _place(region: Any, loci: pd.DataFrame) -> dict[str, Any]:
+    chrom = loci.at[region.peak, "chrom"]
+    chromosome = loci[loci["chrom"] == chrom]
+    cm, bp = chromosome["cM"], _filled_bp(chromosome)
+    first, last = cm[region.first], cm[region.last]
+    start, end = _extent(cm[list(region.members)], cm)
+    # Markers tied in cM cannot be told apart, and bp need not follow the order in cM.
+    start_bp, end_bp = _extent(bp[cm.between(first, last)], bp)
+    return {
+        "chrom": chrom,
+        "start": round(start, 6),
+        "end": round(end, 6),
+        "peak": cm[region.peak],
+        "first_marker": _nearest_marker(region.first, chromosome),
+        "last_marker": _nearest_marker(region.last, chromosome),
+        "peak_marker": _nearest_marker(region.peak, chromosome),
+        "start_bp": np.ceil(start_bp),
+        "end_bp": np.floor(end_bp),
+        "peak_bp": bp[region.peak],
+    }
+
+
+def _extent(inside: pd.Series, chromosome: pd.Series) -> tuple[float, float]:
+    """The range of `inside`, reaching towards the next positions on the chromosome."""
+    low, high = inside.min(), inside.max()
+    gaps = [low - chromosome[chromosome < low].max(), chromosome[chromosome > high].min() - high]
+    before, after = REACH_TO_NEXT_LOCUS * np.nan_to_num(gaps)
+    return low - before, high + after
+
+
+def _filled_bp(chromosome: pd.DataFrame) -> pd.Series:
+    """Positions in bp, with those that are missing interpolated from the cM."""
+    known = chromosome.dropna(subset="bp")
+    if known.empty:
+        return chromosome["bp"]
+    guess = np.interp(chromosome["cM"], known["cM"], known["bp"], left=np.nan, right=np.nan)
+    return chromosome["bp"].fillna(pd.Series(guess.round(), chromosome.index))
+
+
+def _nearest_marker(locus: str, chromosome: pd.DataFrame) -> str:
+    if chromosome.at[locus, "is_marker"]:
+        return locus
+    markers = chromosome["cM"][chromosome["is_marker"]]
+    return str((markers - chromosome.at[locus, "cM"]).abs().idxmin())

@@ -1,0 +1,146 @@
+"""What the results of all adapters share: coefficients, summary, page and output folder."""
+
+import os
+import platform
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.io.output import PROGRAM, Writer, check_folder, write_folder
+from hsgmrf_genomics.io.text_formats import json_ready, write_csv
+from hsgmrf_genomics.report.page import Page
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from hsgmrf_genomics.model import HSGMRFRegressor
+
+_COEFFICIENTS, _FIT, _REPORT = "coefficients.csv", "fit.nc", "report.html"
+_LIBRARIES = (PROGRAM, "numpy", "scipy", "pandas", "numba")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Result(ABC):
+    """A fitted model, read at one credible level.
+
+    Attributes
+    ----------
+    settings : the adapter's own settings; the model adds its.
+    understood : what was made of the inputs, in sentences.
+    dropped : the samples or predictors that were left out, by reason.
+    inputs : the files that were read, which `write` must not replace.
+    """
+
+    model: "HSGMRFRegressor"
+    trait: str
+    level: float
+    settings: Mapping[str, Any]
+    understood: Sequence[str]
+    dropped: Mapping[str, Sequence[str]]
+    inputs: Sequence[Path] = ()
+
+    @abstractmethod
+    def plot(self) -> "Figure":
+        """The main plot. Its `savefig` writes PNG, SVG and PDF."""
+
+    @abstractmethod
+    def page(self) -> Page:
+        """The result in words and short tables."""
+
+    @abstractmethod
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The adapter's own CSV files, by name."""
+
+    @property
+    def converged(self) -> bool:
+        return bool(self.model.converged_)
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """A row for each predictor: name, mean, sd, lower, upper, selected, ess, rhat."""
+        return self.model.summary(self.level)
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """The sizes, settings, convergence, versions and what was dropped, in JSON's types."""
+        fit = self.model.describe()
+        versions = {name: version(name) for name in _LIBRARIES}
+        return json_ready(
+            {
+                "trait": self.trait,
+                **fit,
+                "settings": {**fit["settings"], **self.settings, "level": self.level},
+                "understood": self.understood,
+                "dropped": self.dropped,
+                "versions": versions | {"python": platform.python_version()},
+            }
+        )
+
+    def at_level(self, level: float) -> Self:
+        """The same fit at another credible level. Nothing is sampled again."""
+        return replace(self, level=check_level(level))
+
+    def write(
+        self, folder: str | os.PathLike[str], extras: Mapping[str, Writer] | None = None
+    ) -> None:
+        """Replace the results in `folder`, all together. `extras` write more files, by name."""
+        tables = {_COEFFICIENTS: self.coefficients, **self.tables()}
+        writers: dict[str, Writer] = {
+            **{name: partial(write_csv, table) for name, table in tables.items()},
+            _FIT: self.model.save,
+            _REPORT: partial(self.page().write_html, self.plot()),
+            **(extras or {}),
+        }
+        write_folder(Path(folder).expanduser(), writers, self.summary, self.inputs)
+
+    def __str__(self) -> str:
+        return self.page().text()
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def dropped_in_words(self) -> list[str]:
+        return [f"{why} ({len(who)}): {name_a_few(who)}." for why, who in self.dropped.items()]
+
+    def convergence_in_words(self) -> str:
+        n_chains, n_draws, _ = self.model.draws_.shape
+        figures = (
+            f"after {n_chains} chains of {n_draws:,} draws, the largest R-hat is "
+            f"{self.coefficients['rhat'].max():.3f} and the smallest effective sample size is "
+            f"{self.coefficients['ess'].min():,.0f} (seed {self.model.seed_})."
+        )
+        if self.converged:
+            return f"The sampler converged: {figures}"
+        return (
+            f"The sampler DID NOT CONVERGE: {figures} Treat these results as provisional, "
+            "and run again with more draws (--draws)."
+        )
+
+    def sampling_in_words(self) -> str:
+        """The end of a methods paragraph."""
+        n_chains, n_draws, _ = self.model.draws_.shape
+        return (
+            f"The posterior was sampled by MCMC with {PROGRAM} {version(PROGRAM)} ({n_chains} "
+            f"chains, {n_draws:,} draws kept from each, seed {self.model.seed_}), and convergence "
+            "was judged by R-hat and the bulk effective sample size of every coefficient."
+        )
+
+
+def check_level(level: float) -> float:
+    if not 0 < level < 1:
+        raise InputError(f"The credible level must be between 0 and 1, such as 0.95, not {level}.")
+    return level
+
+
+def check_result_folder(
+    folder: Path, own_files: Iterable[str], inputs: Iterable[Path] = ()
+) -> None:
+    """Refuse, before sampling, a folder that `Result.write` would refuse after it."""
+    check_folder(folder.expanduser(), [_COEFFICIENTS, *own_files, _FIT, _REPORT], inputs)
