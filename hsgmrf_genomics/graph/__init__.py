@@ -1,0 +1,5 @@
+"""The graph that links the predictors."""
+
+from hsgmrf_genomics.graph.graph import Graph
+
+__all__ = ["Graph"]

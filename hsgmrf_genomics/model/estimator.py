@@ -1,0 +1,272 @@
+"""The scikit-learn estimator."""
+
+import numbers
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from hsgmrf_genomics.errors import ConvergenceWarning, InputError, name_a_few
+from hsgmrf_genomics.graph import Graph
+from hsgmrf_genomics.model import inputs
+from hsgmrf_genomics.model.convergence import Targets
+from hsgmrf_genomics.model.intervals import credible_interval
+from hsgmrf_genomics.model.posterior import Posterior, Run, draw_posterior, pooled
+from hsgmrf_genomics.model.priors import check_prior, settle_signs
+from hsgmrf_genomics.model.progress import Progress
+from hsgmrf_genomics.model.regions import find_regions
+from hsgmrf_genomics.model.scaling import Scaled
+from hsgmrf_genomics.model.seeds import settle_seed
+from hsgmrf_genomics.model.threads import one_blas_thread
+from hsgmrf_genomics.sampler.compiled import Floats
+
+ROWS_AT_ONCE = 512
+
+
+class HSGMRFRegressor(RegressorMixin, BaseEstimator):
+    """Bayesian linear regression that shrinks effects, and their differences along a graph.
+
+    Parameters
+    ----------
+    graph : links between the predictors, matched to a DataFrame's columns by name. None has none.
+    prior : a name in `PRIORS`. "hs-gmrf" is Denis and Tadesse's, and "hs" the plain horseshoe.
+    signs : "auto" keeps the graph's signs and takes the others from the predictors'
+        correlations, "correlation" takes all from there, and "off" makes all positive.
+    n_draws : draws to keep per chain. None runs until the chains have converged.
+    n_chains : number of chains.
+    target_ess, target_rhat : what every coefficient must reach to count as converged.
+    max_sweeps : where a chain stops, after warm-up, if it has not converged.
+    random_state : a seed. It gives the same draws whatever `n_jobs` is.
+    n_jobs : chains to run at once; -1 uses every core.
+    verbose : show progress on standard error.
+
+    Attributes
+    ----------
+    coef_, intercept_, covariate_coef_ : posterior means, in the units of the data.
+    draws_ : (chains, draws, p) draws of the coefficients.
+    posterior_ : every draw, the noise sd's among them.
+    ess_, rhat_, converged_ : bulk ESS and R-hat by coefficient, and whether all met the targets.
+    graph_ : the graph as fitted, in column order and with every sign settled.
+    seed_ : the seed that repeats this fit.
+    metadata_ : a dictionary of JSON values that is saved with the fit.
+    """
+
+    def __init__(
+        self,
+        graph: Graph | None = None,
+        *,
+        prior: str = "hs-gmrf",
+        signs: str = "auto",
+        n_draws: int | None = None,
+        n_chains: int = 4,
+        target_ess: float = 400,
+        target_rhat: float = 1.01,
+        max_sweeps: int = 50_000,
+        random_state: Any = None,
+        n_jobs: int | None = 1,
+        verbose: bool = False,
+    ) -> None:
+        self.graph = graph
+        self.prior = prior
+        self.signs = signs
+        self.n_draws = n_draws
+        self.n_chains = n_chains
+        self.target_ess = target_ess
+        self.target_rhat = target_rhat
+        self.max_sweeps = max_sweeps
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, covariates: Any = None) -> Self:
+        """Draw from the posterior. `covariates` are numeric columns that are not shrunk."""
+        run = self._plan_run()
+        if y is None:
+            raise InputError("HSGMRFRegressor requires y to be passed, but the target y is None.")
+        matrix = self._predictors(X, reset=True, ensure_min_samples=3)
+        trait = _trait(y, X, len(matrix))
+        unpenalised, covariate_names = inputs.covariate_matrix(covariates, X, len(matrix))
+        columns = X.columns if isinstance(X, pd.DataFrame) else None
+        graph = inputs.graph_for_columns(self.graph, columns, matrix.shape[1])
+        with one_blas_thread(), closing(Progress(self.verbose)) as progress:
+            data = Scaled.of(matrix, trait, unpenalised, covariate_names)
+            graph = settle_signs(graph, self.signs, data.X)
+            self._adopt(draw_posterior(data, graph, covariate_names, run, progress), {})
+        if not self.converged_:
+            warnings.warn(self.convergence_note(), ConvergenceWarning, stacklevel=2)
+        return self
+
+    def predict(self, X: Any, covariates: Any = None) -> Floats:
+        """The posterior mean of the trait."""
+        matrix, unpenalised = self._new_samples(X, covariates)
+        return self.intercept_ + matrix @ self.coef_ + unpenalised @ self.covariate_coef_
+
+    def predict_interval(
+        self, X: Any, covariates: Any = None, *, level: float = 0.95, noise: bool = True
+    ) -> Floats:
+        """(n, 2) equal-tailed bounds on a new observation, or with noise=False on its mean."""
+        batches = self._predictive_draws(*self._new_samples(X, covariates), noise)
+        return np.vstack([credible_interval(draws, level, "equal-tailed") for draws in batches])
+
+    def interval(self, level: float = 0.95, kind: str = "hpd") -> Floats:
+        """(p, 2) bounds on the coefficients: highest density ("hpd") or "equal-tailed"."""
+        check_is_fitted(self)
+        return credible_interval(pooled(self.draws_), level, kind)
+
+    def summary(self, level: float = 0.95, kind: str = "hpd") -> pd.DataFrame:
+        """A row for each predictor. It is `selected` when its interval excludes zero."""
+        lower, upper = self.interval(level, kind).T
+        return pd.DataFrame(
+            {
+                "name": self.graph_.nodes,
+                "mean": self.coef_,
+                "sd": pooled(self.draws_).std(axis=0, ddof=1),
+                "lower": lower,
+                "upper": upper,
+                "selected": (lower > 0) | (upper < 0),
+                "ess": self.ess_,
+                "rhat": self.rhat_,
+            }
+        )
+
+    def regions(self, level: float = 0.95, rule: str = "hpd") -> pd.DataFrame:
+        """Connected sets of predictors that hold an effect; see `find_regions`."""
+        check_is_fitted(self)
+        return find_regions(self.posterior_, level, rule)
+
+    def convergence_note(self) -> str:
+        """Whether the chains converged, in a sentence or two."""
+        check_is_fitted(self)
+        figures = f"lowest bulk ESS {self.ess_.min():.0f}, highest R-hat {self.rhat_.max():.3f}"
+        if self.converged_:
+            return f"The chains converged: {figures}."
+        shortfall = self._targets().shortfall(self.ess_, self.rhat_)
+        worst = self.graph_.nodes[np.argsort(-shortfall)[: (shortfall > 1).sum()]]
+        remedy = "Raise max_sweeps" if self.n_draws is None else "Raise n_draws or leave it out"
+        return (
+            f"The chains did not converge in {self.posterior_.n_sweeps:,} sweeps: {figures}, "
+            f"against targets of {self.target_ess:g} and {self.target_rhat:g}. Results for "
+            f"{name_a_few(worst)} are unreliable. {remedy}."
+        )
+
+    def describe(self) -> dict[str, Any]:
+        """The sizes, settings and diagnostics of the fit, as JSON values."""
+        check_is_fitted(self)
+        posterior = self.posterior_
+        return {
+            "n_samples": posterior.n_samples,
+            "n_predictors": self.n_features_in_,
+            "converged": self.converged_,
+            "seed": self.seed_,
+            "settings": self._settings(),
+            "diagnostics": {
+                "min_ess": float(self.ess_.min()),
+                "max_rhat": float(self.rhat_.max()),
+                "n_chains": self.draws_.shape[0],
+                "n_draws": self.draws_.shape[1],
+                "n_sweeps": posterior.n_sweeps,
+            },
+            "noise_sd": float(posterior.noise_sd.mean()),
+            "constant_columns": [str(name) for name in self.graph_.nodes[posterior.x_sd == 0]],
+        }
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fit as netCDF, for `load_fit`, ArviZ or xarray."""
+        from hsgmrf_genomics.model.storage import write_fit
+
+        check_is_fitted(self)
+        write_fit(path, self.posterior_, self._settings(), self.metadata_)
+
+    def _settings(self) -> dict[str, Any]:
+        names = ("prior", "signs", "n_draws", "n_chains", "target_ess", "target_rhat", "max_sweeps")
+        return {name: np.asarray(getattr(self, name)).item() for name in names}
+
+    def _targets(self) -> Targets:
+        return Targets(self.target_ess, self.target_rhat)
+
+    def _plan_run(self) -> Run:
+        check_prior(self.prior)
+        for name, least in (("n_draws", 4), ("n_chains", 1), ("max_sweeps", 4)):
+            value = getattr(self, name)
+            allowed = isinstance(value, numbers.Integral) and int(value) >= least
+            if not allowed and (name, value) != ("n_draws", None):
+                raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
+        if not (self.target_ess > 0 and self.target_rhat > 1):
+            raise InputError("target_ess must be above 0, and target_rhat above 1.")
+        if self.n_jobs == 0:
+            raise InputError("The number of jobs cannot be 0. Use -1 for every core.")
+        seed, n_jobs = settle_seed(self.random_state), effective_n_jobs(self.n_jobs)
+        sizes = (self.n_draws, self.n_chains, self.max_sweeps)
+        return Run(self.prior, *sizes, self._targets(), seed, n_jobs)
+
+    def _adopt(self, posterior: Posterior, metadata: dict[str, Any]) -> None:
+        self.posterior_, self.metadata_ = posterior, metadata
+        self.graph_, self.seed_ = posterior.graph, posterior.seed
+        self.draws_, self.ess_, self.rhat_ = posterior.coefficient, posterior.ess, posterior.rhat
+        self.coef_ = pooled(posterior.coefficient).mean(axis=0)
+        self.covariate_coef_ = pooled(posterior.covariate).mean(axis=0)
+        self.intercept_ = float(posterior.intercept.mean())
+        self.converged_ = bool((self._targets().shortfall(self.ess_, self.rhat_) <= 1).all())
+
+    def _predictors(self, X: Any, **checks: Any) -> Floats:
+        inputs.check_numeric(X, "X")
+        matrix = validate_data(self, X, dtype=np.float64, ensure_all_finite=False, **checks)
+        inputs.check_finite(matrix, X, "X")
+        return matrix
+
+    def _new_samples(self, X: Any, covariates: Any) -> tuple[Floats, Floats]:
+        check_is_fitted(self)
+        wanted = self.posterior_.covariate_names
+        matrix = self._predictors(inputs.in_column_order(X, self.graph_.nodes), reset=False)
+        covariates = inputs.in_column_order(covariates, wanted)
+        unpenalised, names = inputs.covariate_matrix(covariates, X, len(matrix))
+        renamed = isinstance(covariates, pd.DataFrame) and list(names) != list(wanted)
+        if len(names) != len(wanted) or renamed:
+            raise InputError(
+                f"The fit has the covariates [{name_a_few(wanted)}], "
+                f"but the new samples have [{name_a_few(names)}]."
+            )
+        return matrix, unpenalised
+
+    def _predictive_draws(
+        self, matrix: Floats, unpenalised: Floats, noise: bool
+    ) -> Iterator[Floats]:
+        posterior = self.posterior_
+        # One error for each draw, shared by all samples, so that no row depends on the others.
+        errors = np.random.default_rng(self.seed_).standard_normal(posterior.noise_sd.shape)
+        base = pooled(posterior.intercept + noise * posterior.noise_sd * errors)[:, None]
+        for first in range(0, len(matrix), ROWS_AT_ONCE):
+            rows = slice(first, first + ROWS_AT_ONCE)
+            adjustment = pooled(posterior.covariate) @ unpenalised[rows].T
+            yield base + pooled(self.draws_) @ matrix[rows].T + adjustment
+
+
+def _trait(y: Any, X: Any, n_samples: int) -> Floats:
+    y = inputs.in_row_order(y, X, "y")
+    inputs.check_numeric(y.to_frame() if isinstance(y, pd.Series) else y, "y")
+    values = column_or_1d(y, dtype=np.float64, warn=True)
+    if len(values) != n_samples:
+        raise InputError(f"y has {len(values)} values, but X has {n_samples} rows.")
+    inputs.check_finite(values, y, "y")
+    return values
+
+
+def load_fit(path: str | os.PathLike[str]) -> HSGMRFRegressor:
+    """Open a fit that `HSGMRFRegressor.save` or a command wrote."""
+    from hsgmrf_genomics.model.storage import read_fit
+
+    posterior, settings, metadata = read_fit(path)
+    names = posterior.graph.nodes
+    model = HSGMRFRegressor(posterior.graph, random_state=posterior.seed, **settings)
+    model.n_features_in_ = len(names)
+    if names.inferred_type == "string":
+        model.feature_names_in_ = names.to_numpy(dtype=object)
+    model._adopt(posterior, metadata)
+    return model

@@ -1,0 +1,92 @@
+"""Check the estimator's inputs, and match them to each other by name."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.graph import Graph
+from hsgmrf_genomics.sampler.compiled import Floats
+
+
+def check_numeric(table: Any, what: str) -> None:
+    """Name the column and row of a DataFrame's first value that is not a number."""
+    if not isinstance(table, pd.DataFrame):
+        return
+    if table.columns.has_duplicates:
+        repeated = table.columns[table.columns.duplicated()].unique()
+        raise InputError(f"{what} has more than one column named {name_a_few(repeated)}.")
+    for name, column in table.select_dtypes(exclude=["number", "bool"]).items():
+        texts = column[column.map(lambda value: isinstance(value, str)).astype(bool)]
+        wrong = texts[pd.to_numeric(texts.astype(object), errors="coerce").isna()]
+        if len(wrong):
+            place = f"column {name!r}, row {wrong.index[0]!r}"
+            raise InputError(f"{what} must hold numbers, but {place} holds {wrong.iloc[0]!r}.")
+
+
+def check_finite(values: Floats, given: Any, what: str) -> None:
+    """`given` is what `values` came from, which may have names for its rows and columns."""
+    if np.isfinite(values).all():
+        return
+    places = np.argwhere(~np.isfinite(values))
+    axes = getattr(given, "axes", None) or [range(size) for size in values.shape]
+    labels = zip(("row", "column"), axes, places[0], strict=False)
+    where = ", ".join(f"{axis} {str(names[place])!r}" for axis, names, place in labels)
+    raise InputError(
+        f"{what} has {len(places)} NaN or infinite values, the first in {where}. "
+        "Fill them in or drop those rows."
+    )
+
+
+def in_row_order(table: Any, X: Any, what: str) -> Any:
+    """Match samples by ID where both tables have text IDs, and by position otherwise."""
+    if not (isinstance(X, pd.DataFrame) and isinstance(table, pd.Series | pd.DataFrame)):
+        return table
+    named = X.index.inferred_type == table.index.inferred_type == "string"
+    if not named or table.index.equals(X.index):
+        return table
+    missing = X.index[~X.index.isin(table.index)]
+    if len(missing):
+        raise InputError(f"{what} has no row for X's samples {name_a_few(missing)}.")
+    if table.index.has_duplicates:
+        repeated = table.index[table.index.duplicated()].unique()
+        raise InputError(f"{what} has several rows for {name_a_few(repeated)}.")
+    return table.loc[X.index]
+
+
+def in_column_order(table: Any, names: pd.Index) -> Any:
+    """A DataFrame with just these columns, put in their order. Anything else as it is."""
+    if isinstance(table, pd.DataFrame) and set(table.columns) == set(names):
+        return table[names]
+    return table
+
+
+def covariate_matrix(covariates: Any, X: Any, n_samples: int) -> tuple[Floats, pd.Index]:
+    """An (n, c) matrix of numbers and its column names. None gives no columns."""
+    if covariates is None:
+        return np.empty((n_samples, 0)), pd.Index([])
+    frame = pd.DataFrame(in_row_order(covariates, X, "The covariates table"))
+    if len(frame) != n_samples:
+        raise InputError(f"The covariates have {len(frame)} rows, but X has {n_samples}.")
+    check_numeric(frame, "The covariates table")
+    values = frame.to_numpy(dtype=float, na_value=np.nan)
+    check_finite(values, frame, "The covariates table")
+    return values, frame.columns
+
+
+def graph_for_columns(graph: Graph | None, columns: pd.Index | None, p: int) -> Graph:
+    """The graph with a node for each column, in order, named as the columns are."""
+    if graph is None:
+        return Graph.empty(p if columns is None else columns)
+    if not isinstance(graph, Graph):
+        raise InputError(
+            f"graph must be a Graph, not {type(graph).__name__}. "
+            "Build one with Graph.chain, Graph.from_edges or Graph.from_adjacency."
+        )
+    named_columns = columns is not None and not columns.equals(pd.RangeIndex(p))
+    if graph.has_names and named_columns:
+        return graph.reordered(columns)
+    if graph.n_nodes != p:
+        raise InputError(f"The graph has {graph.n_nodes} nodes, but X has {p} columns.")
+    return graph.named(columns) if named_columns else graph

@@ -1,0 +1,75 @@
+"""Several chains on one problem, run in threads."""
+
+from collections.abc import Callable
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+
+import numpy as np
+
+from hsgmrf_genomics.sampler.compiled import Floats
+from hsgmrf_genomics.sampler.problem import Problem
+from hsgmrf_genomics.sampler.state import new_tally
+from hsgmrf_genomics.sampler.sweep import run_sweeps
+from hsgmrf_genomics.sampler.tuning import first_state, first_tuning, retune
+
+WARM_UP_STAGES = (10, 20, 30, 40, 100)
+POLL_SECONDS = 0.1
+
+
+class Chains:
+    """Each chain has its own random stream, so the draws do not depend on the number of jobs.
+
+    `report` is called now and then with the mean number of sweeps that a chain has done.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        seed: np.random.SeedSequence,
+        n_chains: int,
+        n_jobs: int = 1,
+        report: Callable[[int], None] = lambda sweeps: None,
+    ) -> None:
+        self.problem, self.n_jobs, self.report = problem, n_jobs, report
+        self.rngs = [np.random.default_rng(child) for child in seed.spawn(n_chains)]
+        self.states = [first_state(problem, rng) for rng in self.rngs]
+        self.tuning = first_tuning(problem, self.states)
+        self.n_terms = len(self.states[0].global_scale)
+        self.n_coefficients = len(problem.forest.order) // self.n_terms
+        self._progress = np.zeros((n_chains, 8), np.int64)  # a cache line each
+
+    @property
+    def sweeps(self) -> int:
+        """Sweeps done by each chain, warm-up included."""
+        return int(self._progress[0, 0])
+
+    def warm_up(self, stretch: int = 1) -> None:
+        """Tune the sampler, discarding the draws. `stretch` lengthens each stage."""
+        for stage in WARM_UP_STAGES:
+            self.advance(1, thin=stage * stretch)
+            self.tuning = retune(
+                self.problem, self.states, self.tuning, self._tallies, stage * stretch
+            )
+
+    def advance(self, n_draws: int, thin: int = 1) -> Floats:
+        """(chains, n_draws, p + terms + 1): coefficients, global scales and the noise sd."""
+        draws = np.empty((len(self.states), n_draws, self.n_coefficients + self.n_terms + 1))
+        self._tallies = [new_tally(state) for state in self.states]
+        chains = zip(self.states, self._tallies, self.rngs, draws, self._progress, strict=True)
+        # Even one job runs in a thread, which leaves this one free to hear Ctrl-C.
+        with ThreadPoolExecutor(self.n_jobs) as pool:
+            try:
+                running = {
+                    pool.submit(
+                        run_sweeps, self.problem, state, self.tuning, tally, rng, thin, out, counter
+                    )
+                    for state, tally, rng, out, counter in chains
+                }
+                while running:
+                    done, running = wait(running, POLL_SECONDS, FIRST_EXCEPTION)
+                    for future in done:
+                        future.result()
+                    self.report(int(self._progress[:, 0].mean()))
+            except BaseException:
+                self._progress[:, 1] = 1
+                raise
+        return draws

@@ -1,0 +1,118 @@
+"""Everything about the data and the prior that stays fixed while sampling."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+
+from hsgmrf_genomics.sampler.blocks import Blocks, plan_blocks
+from hsgmrf_genomics.sampler.compiled import Floats, Ints
+from hsgmrf_genomics.sampler.coordinates import Forest, Term, on_a_cycle, span, sum_subtrees
+
+LARGEST_GRAM = 2500
+PARTNERS = 16
+PARTNER_WINDOW = 4096
+
+
+class NoisePrior(NamedTuple):
+    """The noise variance is inverse gamma with this shape and scale."""
+
+    shape: float
+    scale: float
+
+
+class Data(NamedTuple):
+    """A column is the change in the fitted values for a unit step in one direction.
+
+    The forest's rows come first, then the blocks' directions.
+    """
+
+    columns: Floats  # (columns, n)
+    squares: Floats  # each column's sum of squares
+    gram: Floats  # (columns, columns), or empty when that would be too large
+    response: Floats
+    term: Ints  # of each row
+    free: np.ndarray  # whether each row is free
+    noise_shape: float  # with half the degrees of freedom added
+    noise_scale: float  # with half the squares that no column can reach added
+
+
+class Partners(NamedTuple):
+    """Rows with much the same column, which may swap roles. The weights are symmetric.
+
+    Row r owns entries start[r] to start[r + 1]; entry i's weight is running[i + 1] - running[i].
+    """
+
+    start: Ints
+    row: Ints
+    running: Floats
+
+
+class Problem(NamedTuple):
+    data: Data
+    forest: Forest
+    blocks: Blocks
+    block_grams: Floats  # each block's Gram matrix, flattened, one after another
+    movable: Ints  # the free rows that the data can see, and so the ones that may become active
+    partners: Partners
+
+
+def build_problem(
+    X: Floats, y: Floats, terms: Sequence[Term], noise: NoisePrior, degrees_of_freedom: int
+) -> Problem:
+    """X (n, p) and y have the intercept and any covariates projected out."""
+    X, y, unreachable = _compress(X, y)
+    forest = span(terms, X.shape[1])
+    cyclic = on_a_cycle(forest)
+    blocks, directions = plan_blocks(forest, cyclic)
+
+    n_nodes = len(forest.order)
+    columns = np.empty((n_nodes + directions.shape[1], len(y)))
+    columns[:n_nodes].reshape(len(terms), *X.T.shape)[:] = X.T
+    columns[n_nodes:] = directions.T @ columns[:n_nodes]
+    sum_subtrees(forest, columns[:n_nodes])
+    columns[:n_nodes] /= forest.strength[:n_nodes, None]
+
+    data = Data(
+        columns=columns,
+        squares=np.einsum("ij,ij->i", columns, columns),
+        gram=columns @ columns.T if len(columns) <= LARGEST_GRAM else np.empty((0, 0)),
+        response=y,
+        term=forest.term,
+        free=~cyclic,
+        noise_shape=noise.shape + degrees_of_freedom / 2,
+        noise_scale=noise.scale + unreachable / 2,
+    )
+    by_block = (columns[a:b] for a, b in pairwise(n_nodes + blocks.start))
+    block_grams = np.concatenate([np.empty(0), *((block @ block.T).ravel() for block in by_block)])
+    movable = np.flatnonzero(data.free[:n_nodes] & (data.squares[:n_nodes] > 0))
+    partners = _find_partners(data, movable, n_nodes)
+    return Problem(data, forest, blocks, block_grams, movable, partners)
+
+
+def _compress(X: Floats, y: Floats) -> tuple[Floats, Floats, float]:
+    """Rotate tall data into p rows with the same likelihood, and the squares left over."""
+    n, p = X.shape
+    if n <= p:
+        return X, np.array(y), 0.0
+    triangle = linalg.qr(np.column_stack([X, y]), mode="raw", overwrite_a=True)[1]
+    return triangle[:p, :p], triangle[:p, p].copy(), float(triangle[p, p] ** 2)
+
+
+def _find_partners(data: Data, rows: Ints, n_nodes: int) -> Partners:
+    """Pair each row with those most correlated with it, the closest most heavily."""
+    weights = sparse.csr_array((n_nodes, n_nodes))
+    for window in np.array_split(rows, -(-len(rows) // PARTNER_WINDOW)) if len(rows) > 1 else ():
+        unit = (data.columns[window] / np.sqrt(data.squares[window, None])).astype(np.float32)
+        distance = -np.abs(unit @ unit.T)
+        np.fill_diagonal(distance, 1)
+        count = min(PARTNERS, len(window) - 1)
+        nearest = np.argpartition(distance, count - 1)[:, :count]
+        rank = np.take_along_axis(distance, nearest, axis=1).argsort().argsort()
+        pairs = (np.repeat(window, count), window[nearest.ravel()])
+        weights += sparse.csr_array((1 / (2 + rank.ravel()), pairs), weights.shape)
+    weights += weights.T
+    running = np.append(0.0, np.cumsum(weights.data))
+    return Partners(weights.indptr.astype(np.int64), weights.indices.astype(np.int64), running)

@@ -1,0 +1,116 @@
+"""Let an active row hand its role to a similar held row.
+
+This moves a breakpoint along a chain, or an effect between correlated predictors, in one step.
+"""
+
+import math
+
+from numpy.random import Generator
+
+from hsgmrf_genomics.sampler.active import activate, hold, release
+from hsgmrf_genomics.sampler.compiled import dot, inner
+from hsgmrf_genomics.sampler.factor import Factor, active_evidence, held_evidence, project
+from hsgmrf_genomics.sampler.held import draw_value, log_evidence
+from hsgmrf_genomics.sampler.problem import Data, Partners
+from hsgmrf_genomics.sampler.state import State, Tuning, unit_variance
+
+ATTEMPTS_PER_ROW = 4
+WORTH_MOVING = 4.0
+
+# Two rows' log likelihood is (ηᵀv - vᵀKv/2) / σ². In order: K₁₁, K₁₂, K₂₂, η₁, η₂.
+PairEvidence = tuple[float, float, float, float, float]
+
+
+@inner
+def swap_rows(
+    data: Data, partners: Partners, state: State, tuning: Tuning, factor: Factor, rng: Generator
+) -> None:
+    k = factor.size[0]
+    for _ in range(ATTEMPTS_PER_ROW * k):
+        giver = factor.row[int(k * rng.random())]
+        # A swap keeps scale / cut, so passing over small rows is the same in both directions.
+        large = state.local_scale[giver] > WORTH_MOVING * tuning.cut[giver]
+        if large and _total_weight(partners, giver) > 0:
+            taker = _draw_partner(partners, giver, rng)
+            if factor.slot[taker] < 0:
+                odds = _total_weight(partners, giver) / _total_weight(partners, taker)
+                _try_swap(data, state, tuning, factor, giver, taker, odds, rng)
+
+
+@inner
+def _total_weight(partners: Partners, row: int) -> float:
+    return partners.running[partners.start[row + 1]] - partners.running[partners.start[row]]
+
+
+@inner
+def _draw_partner(partners: Partners, row: int, rng: Generator) -> int:
+    entry = partners.start[row]
+    target = partners.running[entry] + rng.random() * _total_weight(partners, row)
+    while entry + 1 < partners.start[row + 1] and partners.running[entry + 1] <= target:
+        entry += 1
+    return partners.row[entry]
+
+
+@inner
+def _try_swap(
+    data: Data,
+    state: State,
+    tuning: Tuning,
+    factor: Factor,
+    giver: int,
+    taker: int,
+    odds: float,
+    rng: Generator,
+) -> None:
+    """`odds` is the reverse proposal's probability over this one's."""
+    noise_sd, ratio = state.noise_sd[0], tuning.cut[taker] / tuning.cut[giver]
+    units = (unit_variance(data, state, giver), unit_variance(data, state, taker))
+    old = (state.local_scale[giver], state.local_scale[taker])
+    new = (old[1] / ratio, old[0] * ratio)
+    pair = _pair_evidence(data, state, factor, giver, taker, units[0] * old[0] ** 2)
+    gain = _log_density(pair, units, new, noise_sd) - _log_density(pair, units, old, noise_sd)
+    if not rng.standard_exponential() > -gain - math.log(odds):
+        return
+    state.local_scale[giver], state.local_scale[taker] = new
+    variance = units[1] * new[1] ** 2
+    precision, pull = _first_given_second_integrated(pair, variance)
+    value = draw_value(precision, pull, units[0] * new[0] ** 2, noise_sd, rng)
+    activate_pull = pair[4] - pair[1] * value
+    release(data, state, factor, giver)
+    hold(data, state, factor, giver, value)
+    project(data, factor, taker)
+    activate(data, state, factor, taker, pair[2] + 1 / variance, activate_pull)
+
+
+@inner
+def _pair_evidence(
+    data: Data, state: State, factor: Factor, active: int, held: int, variance: float
+) -> PairEvidence:
+    """The evidence on two rows, with the other active rows integrated out."""
+    k, slot = factor.size[0], factor.slot[active]
+    project(data, factor, held)
+    first_precision, first_pull = active_evidence(factor, slot, variance)
+    precision, pull = held_evidence(data, factor, held, state.value[held], factor.projection)
+    slope = dot(factor.root[slot], factor.projection, k)
+    cross = slope / dot(factor.root[slot], factor.root[slot], k)
+    first_pull += cross * state.value[held]
+    return first_precision, cross, precision + slope * cross, first_pull, pull + slope * first_pull
+
+
+@inner
+def _first_given_second_integrated(pair: PairEvidence, variance: float) -> tuple[float, float]:
+    slope = pair[1] * variance / (1 + pair[2] * variance)
+    return max(pair[0] - slope * pair[1], 0.0), pair[3] - slope * pair[4]
+
+
+@inner
+def _log_density(
+    pair: PairEvidence, units: tuple[float, float], scales: tuple[float, float], noise_sd: float
+) -> float:
+    first, second = units[0] * scales[0] ** 2, units[1] * scales[1] ** 2
+    precision, pull = _first_given_second_integrated(pair, second)
+    return (
+        log_evidence(pair[2], pair[4], second, noise_sd)
+        + log_evidence(precision, pull, first, noise_sd)
+        - math.log((1 + scales[0] ** 2) * (1 + scales[1] ** 2))
+    )
