@@ -108,6 +108,8 @@ def _fit(study: Study, response: Response) -> QTLResult:
     model.fit(
         study.design.dosage.loc[y.index], y, covariates=covariates if covariates.size else None
     )
+    if constant := model.describe()["constant_columns"]:
+        dropped = dropped | {"loci that do not vary": constant}
     result = QTLResult(
         model=model,
         trait=str(y.name),

@@ -29,8 +29,8 @@ def qtl_page(result: "QTLResult") -> Page:
         answer=_answer(result),
         caption=(
             f"The posterior mean effect of each locus (line) and its {_level(result)} interval "
-            "(band). Regions are shaded and numbered. Linked loci share a QTL's effect, so a "
-            "region can be sure where no single locus is."
+            "(band). Regions are shaded and numbered. Linked loci share a QTL's effect between "
+            "them."
         ),
         findings=_regions(result),
         details=[] if result.genes is None else [_genes(result.genes)],

@@ -118,10 +118,12 @@ class Result(ABC):
         )
         if self.converged:
             return f"The sampler converged: {figures}"
-        return (
-            f"The sampler DID NOT CONVERGE: {figures} Treat these results as provisional, "
-            "and run again with more draws (--draws)."
+        remedy = (
+            f"It stopped at its limit; --draws above {self.model.max_sweeps} gives a longer run."
+            if self.model.n_draws is None
+            else "Raise --draws, or leave it out to sample until convergence."
         )
+        return f"The sampler DID NOT CONVERGE: {figures} The results are provisional. {remedy}"
 
     def sampling_in_words(self) -> str:
         """The end of a methods paragraph."""
