@@ -53,8 +53,10 @@ def positions_in(unit: str, values: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def chromosome_key(name: str) -> str:
-    """The same for 'Chr01', 'chr1' and '1'."""
-    return re.sub(r"^(chromosome|chrom|chr|lg)?[ _]?0*(?=.)", "", name.casefold())
+    """The same for 'Chr01', 'chr1', '1.0' and '1'."""
+    return re.sub(
+        r"^(chromosome|chrom|chr|lg)?[ _]?0*(?=.)", "", name.casefold().removesuffix(".0")
+    )
 
 
 def _marker_column(table: Table) -> str:

@@ -22,13 +22,16 @@ class CrossFile:
     calls: Table
     phenotypes: Table
     ids: list[str] | None
+    id_column: str | None
     markers: pd.DataFrame
     """marker, chrom, and those of cM and bp that the file gives."""
     rotated: bool
 
 
-def read_cross_file(path: FilePath) -> CrossFile:
+def read_cross_file(path: FilePath, needs_ids: bool) -> CrossFile:
+    """With ``needs_ids``, a lone column before the markers holds the IDs whatever its name."""
     table, rotated = _upright(read_table(path, header=False))
+    table = _without_spacers(table)
     n_phenotypes = _count_phenotypes(table)
     calls = table.part(columns=slice(n_phenotypes, None))
     _require_marker_names(calls)
@@ -41,21 +44,28 @@ def read_cross_file(path: FilePath) -> CrossFile:
     if len(phenotypes.cells) < 2:
         raise InputError(f"{table.path} has fewer than two individuals.")
     labelled = _is_chromosome_label(table.cells.iat[0, 0])
-    id_column = phenotypes.cells.columns[0] if labelled else find_id_column(phenotypes)
+    first_is_id = labelled or (needs_ids and n_phenotypes == 1)
+    id_column = phenotypes.cells.columns[0] if first_is_id else _own_id_column(phenotypes)
     ids = None if id_column is None else read_ids(phenotypes, id_column)
-    return CrossFile(calls.part(individuals), phenotypes.without(id_column), ids, markers, rotated)
+    phenotypes = phenotypes.without(id_column)
+    return CrossFile(calls.part(individuals), phenotypes, ids, id_column, markers, rotated)
 
 
-def read_phenotypes(source: TableSource, ids: list[str]) -> tuple[Table, list[str]]:
+def read_phenotypes(source: TableSource, file: CrossFile) -> tuple[Table, list[str]]:
     """The phenotypes with a row per individual, and their IDs.
 
     A file is turned if the IDs of the genotyped individuals lie along one of its rows.
     """
+    if file.ids is None or file.id_column is None:
+        raise InputError(
+            f"{file.calls.path} has no column named 'id', so phenotypes cannot be matched to it."
+        )
+    ids, name = file.ids, file.id_column
     table = as_table(source, "the phenotype table")
     if not isinstance(source, pd.DataFrame):
         turned = _with_header(read_table(source, header=False), turn=True)
-        table = max(table, turned, key=lambda each: _count_known_ids(each, ids))
-    column = find_id_column(table) or table.column("id")
+        table = max(table, turned, key=lambda each: _count_known_ids(each, name, ids))
+    column = find_id_column(table, name) or table.column(name)
     return table.without(column), read_ids(table, column)
 
 
@@ -65,9 +75,11 @@ def id_key(name: str) -> str:
     return whole_number[1] if whole_number else name.casefold()
 
 
-def find_id_column(table: Table) -> str | None:
+def find_id_column(table: Table, *preferred: str) -> str | None:
     unnamed_first = table.header[:1] == ("",)
-    return table.find_column(*ID_NAMES) or (str(table.cells.columns[0]) if unnamed_first else None)
+    return table.find_column(*preferred, *ID_NAMES) or (
+        str(table.cells.columns[0]) if unnamed_first else None
+    )
 
 
 def read_ids(table: Table, column: str) -> list[str]:
@@ -82,8 +94,21 @@ def read_ids(table: Table, column: str) -> list[str]:
     return list(ids)
 
 
-def _count_known_ids(table: Table, ids: list[str]) -> int:
-    column = find_id_column(table)
+def _own_id_column(phenotypes: Table) -> str | None:
+    """A column such as 'strain' whose values repeat is a phenotype, not the ID."""
+    column = find_id_column(phenotypes)
+    if column and phenotypes.cells[column].is_unique:
+        return column
+    return phenotypes.find_column("id")
+
+
+def _without_spacers(table: Table) -> Table:
+    filled = (table.cells.to_numpy() != "").any(axis=0) | (np.array(table.header) != "")
+    return table if filled.all() else table.part(columns=list(np.flatnonzero(filled)))
+
+
+def _count_known_ids(table: Table, name: str, ids: list[str]) -> int:
+    column = find_id_column(table, name)
     return len({*map(id_key, table.cells[column])} & {*map(id_key, ids)}) if column else -1
 
 

@@ -1,12 +1,13 @@
 """From a cross to the predictors, response and covariates of a regression."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
 from hsgmrf_genomics.io.table import Table
 from hsgmrf_genomics.qtl.cross import Cross
 from hsgmrf_genomics.qtl.crosstypes import is_sex_linked
@@ -107,14 +108,22 @@ def _with_indicators(values: pd.DataFrame) -> pd.DataFrame:
     """Replace each column of labels by indicators of all its levels but the first."""
     text = [name for name in values if not pd.api.types.is_float_dtype(values[name])]
     for name in text:
-        levels = values[name].unique()
-        if len(levels) == len(values):
-            raise InputError(f"The covariate {name!r} has another label for every individual.")
-        if (alike := pd.Index(levels).str.casefold().duplicated(keep=False)).any():
-            raise InputError(
-                f"The covariate {name!r} has labels that differ only in case: "
-                f"{name_a_few(levels[alike])}. Spell them alike, or further apart."
-            )
+        _check_levels(values[name])
     if not text:
         return values
     return pd.get_dummies(values, columns=text, prefix_sep="=", drop_first=True, dtype=float)
+
+
+def _check_levels(column: pd.Series) -> None:
+    counts = column.value_counts()
+    if len(counts) == len(column):
+        raise InputError(f"The covariate {column.name!r} has another label for every individual.")
+    plain = counts.index.str.normalize("NFKC").str.casefold().str.rstrip(".")
+    if (alike := plain.duplicated(keep=False)).any():
+        raise InputError(
+            f"The covariate {column.name!r} has labels that look like spellings of one word: "
+            f"{name_a_few(counts.index[alike])}. Spell them alike, or further apart."
+        )
+    if len(lone := counts.index[counts == 1]):
+        message = f"In {column.name!r} only one individual has each of: {name_a_few(lone)}."
+        warnings.warn(f"{message} Check the spelling.", DataWarning, stacklevel=4)

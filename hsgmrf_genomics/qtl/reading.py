@@ -51,7 +51,7 @@ def read_cross(
     genotypes : the codes, such as "CC,CB,BB", where they cannot be inferred.
     """
     stated = None if cross_type is None else check_cross_type(cross_type)
-    file = read_cross_file(path)
+    file = read_cross_file(path, needs_ids=pheno is not None)
     markers, sources = _markers(file, map)
     placed = ~markers["chrom"].map(chromosome_key).isin(_OFF_THE_MAP)
     if not placed.any():
@@ -117,11 +117,7 @@ def _ranks(markers: pd.DataFrame) -> np.ndarray:
 def _phenotypes(file: CrossFile, source: TableSource | None) -> tuple[Table, list[str]]:
     if source is None:
         return file.phenotypes, []
-    if file.ids is None:
-        raise InputError(
-            f"{file.calls.path} has no column named 'id', so phenotypes cannot be matched to it."
-        )
-    table, ungenotyped = align_phenotypes(*read_phenotypes(source, file.ids), file.ids)
+    table, ungenotyped = align_phenotypes(*read_phenotypes(source, file), file.ids or [])
     for name in ("sex", "pgm"):
         if (column := file.phenotypes.find_column(name)) and not table.find_column(name):
             cells = table.cells.assign(**{name: file.phenotypes.cells[column].to_numpy()})
@@ -160,6 +156,8 @@ def _overview(cross: Cross, file: CrossFile, separate: bool, inferred: bool) -> 
 
 def _with_checked_map(cross: Cross, sources: dict[str, str], notes: list[str]) -> Cross:
     notes = notes + [f"Positions in {unit} are from {name}." for unit, name in sources.items()]
+    if "bp" in sources and len(unknown := cross.markers["marker"][cross.markers["bp"].isna()]):
+        notes.append(f"These markers have no position in bp: {name_a_few(unknown)}.")
     check_marker_order(cross, sources.get("cM") or sources.get("bp") or "the cross file")
     if "cM" not in sources:
         order = "in bp" if cross.markers["bp"].notna().all() else "of the file"

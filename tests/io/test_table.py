@@ -113,6 +113,11 @@ def test_row_names_from_r_do_not_shift_the_header(table_of):
     assert list(table_of('"a" "b"\n"r1" 1 2\n"r2" 3 4\n').numbers("a")) == [1, 3]
 
 
+def test_a_full_row_that_starts_with_a_hash_is_data(table_of):
+    table = table_of("#id,a,b\n#1,2,\n# remark\n#2,3,4\n")
+    assert list(table.cells[table.column("id")]) == ["#1", "#2"]
+
+
 def test_short_line_is_reported(table_of):
     with pytest.warns(DataWarning, match="fewer than 3 cells: '3'"):
         table_of("a,b,c\n1,2,3\n4,5\n")

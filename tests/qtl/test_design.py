@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.errors import DataWarning, InputError
 from hsgmrf_genomics.qtl.cross import Cross
 from hsgmrf_genomics.qtl.design import build_design, trait_and_covariates
 from hsgmrf_genomics.qtl.reading import read_cross
@@ -61,7 +61,8 @@ def test_x_genotypes_that_need_sex_ask_for_it(read):
 
 def test_individuals_are_dropped_by_reason_and_labels_become_indicators(read):
     cross = read(F2_WITH_X)
-    y, covariates, dropped = trait_and_covariates(cross, "Y", ["site"])
+    with pytest.warns(DataWarning, match="only one individual has each of: 'west'"):
+        y, covariates, dropped = trait_and_covariates(cross, "Y", ["site"])
     assert dropped == {"no genotypes": ["g"], "no value for y": ["d"], "no value for site": ["e"]}
     assert y.to_dict() == {"a": 1.5, "b": 2.5, "c": 3.5, "f": 6.5, "h": 8.5, "i": 9.5}
     assert covariates.to_dict("list") == {
@@ -69,6 +70,12 @@ def test_individuals_are_dropped_by_reason_and_labels_become_indicators(read):
         "site=west": [0, 0, 1, 0, 0, 0],
     }
     assert cross.traits == ["y"]
+
+
+@pytest.mark.parametrize("slip", ["North", "north.", "ｎｏｒｔｈ"])
+def test_two_spellings_of_a_label_are_not_two_levels(read, slip):
+    with pytest.raises(InputError, match="spellings of one word"):
+        trait_and_covariates(read(F2_WITH_X.replace("west", slip)), "y", ["site"])
 
 
 def test_unknown_trait_lists_the_phenotypes(read):

@@ -186,6 +186,21 @@ def test_one_misplaced_marker_is_a_warning(save):
         read_cross(save(grid_of(states, list("AB"))), cross_type="dh")
 
 
+def test_id_column_may_have_any_name_that_both_files_share(save):
+    grid = grid_of(F2, list("AHB"))
+    grid[0, 1] = "plant"
+    spaced = np.insert(grid[:, 1:], 5, "", axis=1)
+    cross = read_cross(save(spaced), pheno=pd.DataFrame({"y": [7.5], "Plant": [2]}))
+    assert cross.phenotypes["y"].dropna().to_dict() == {"2": 7.5}
+    np.testing.assert_array_equal(cross.genotypes, F2 + 1)
+
+
+def test_a_repeating_strain_is_a_phenotype(save):
+    grid = grid_of(F2, list("AHB"))
+    grid[0, 1], grid[3:, 1] = "strain", "B6"
+    assert list(read_cross(save(grid)).phenotypes) == ["y", "strain"]
+
+
 def test_phenotypes_that_share_no_id(ril):
     with pytest.raises(InputError, match="No ID in the phenotype table"):
         read_cross(ril, cross_type="dh", pheno=pd.DataFrame({"id": ["p", "q"], "y": [1, 2]}))
