@@ -69,6 +69,8 @@ def write_folder(
         for path in new.iterdir():
             flush_to_disk(path)
         _swap_in(draft, folder)
+    except OSError as error:  # name the user's folder, not the draft or nothing
+        raise OSError(error.errno, error.strerror or str(error), str(folder)) from error
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
