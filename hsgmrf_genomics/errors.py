@@ -20,3 +20,9 @@ def name_a_few(offenders: Iterable[object], most: int = 5) -> str:
     names = [repr(str(offender)) for offender in offenders]
     shown = ", ".join(names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def check_level(level: float) -> float:
+    if not 0 < level < 1:
+        raise InputError(f"The credible level must be between 0 and 1, such as 0.95, not {level}.")
+    return level

@@ -82,7 +82,9 @@ class Graph:
             raise InputError(f"shape must be 'clique' or 'star', not {shape!r}.")
         codes, index = checks.label_codes(labels, nodes)
         edges = [np.empty((0, 2))]
-        for members in pd.RangeIndex(len(codes)).groupby(np.where(codes < 0, None, codes)).values():
+        for members in (
+            pd.RangeIndex(len(codes)).groupby(np.where(codes < 0, np.nan, codes)).values()
+        ):
             pairs = np.triu_indices(len(members) if shape == "clique" else 1, 1, len(members))
             edges.append(members.to_numpy()[np.column_stack(pairs)])
         return cls._build(index, np.concatenate(edges))
@@ -96,7 +98,7 @@ class Graph:
         signs: ArrayLike | None = None,
         weights: ArrayLike | None = None,
     ) -> Self:
-        """Link pairs of names out of `nodes`. Loops are ignored, and a repeated edge counts once."""
+        """Link pairs of names out of `nodes`. Loops are ignored; a repeated edge counts once."""
         index = checks.node_index(nodes)
         rows = pairs.to_numpy() if isinstance(pairs, pd.DataFrame) else list(pairs)
         if any(isinstance(row, str) or len(row) != 2 for row in rows):

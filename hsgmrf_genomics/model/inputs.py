@@ -21,7 +21,7 @@ def check_numeric(table: Any, what: str) -> None:
         texts = column[column.map(lambda value: isinstance(value, str)).astype(bool)]
         wrong = texts[pd.to_numeric(texts.astype(object), errors="coerce").isna()]
         if len(wrong):
-            place = f"column {name!r}, row {wrong.index[0]!r}"
+            place = f"column {name!r}, row {str(wrong.index[0])!r}"
             raise InputError(f"{what} must hold numbers, but {place} holds {wrong.iloc[0]!r}.")
 
 
@@ -84,9 +84,10 @@ def graph_for_columns(graph: Graph | None, columns: pd.Index | None, p: int) -> 
             f"graph must be a Graph, not {type(graph).__name__}. "
             "Build one with Graph.chain, Graph.from_edges or Graph.from_adjacency."
         )
-    named_columns = columns is not None and not columns.equals(pd.RangeIndex(p))
-    if graph.has_names and named_columns:
+    if columns is not None and columns.equals(pd.RangeIndex(p)):
+        columns = None
+    if graph.has_names and columns is not None:
         return graph.reordered(columns)
     if graph.n_nodes != p:
         raise InputError(f"The graph has {graph.n_nodes} nodes, but X has {p} columns.")
-    return graph.named(columns) if named_columns else graph
+    return graph if columns is None else graph.named(columns)

@@ -2,15 +2,10 @@
 
 import numpy as np
 
-from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.errors import InputError, check_level
 from hsgmrf_genomics.sampler.compiled import Floats
 
 BATCH = 256
-
-
-def check_level(level: float) -> None:
-    if not 0 < level < 1:
-        raise InputError(f"The level must lie between 0 and 1, such as 0.95, but it is {level}.")
 
 
 def credible_interval(draws: Floats, level: float, kind: str = "hpd") -> Floats:

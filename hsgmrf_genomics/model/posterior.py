@@ -15,8 +15,9 @@ from hsgmrf_genomics.model.scaling import Scaled, reciprocal
 from hsgmrf_genomics.sampler import Chains, NoisePrior, build_problem
 from hsgmrf_genomics.sampler.compiled import Floats
 
-# For a trait of unit variance. A shape of 1/2 or more would reward fits that interpolate.
-NOISE_PRIOR = NoisePrior(shape=1e-3, scale=1e-4)
+# For a trait of unit variance. A larger shape or a smaller scale would reward fits that
+# interpolate when p > n; this scale adds a hundredth of one sample's variance to the residuals.
+NOISE_PRIOR = NoisePrior(shape=1e-3, scale=5e-3)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,17 @@ from hsgmrf_genomics.model.posterior import Posterior, pooled
 from hsgmrf_genomics.sampler.compiled import Ints
 
 RULES = ("hpd",)
-COLUMNS = "first last peak members effect lower upper probability variance_explained".split()
+COLUMNS = [
+    "first",
+    "last",
+    "peak",
+    "members",
+    "effect",
+    "lower",
+    "upper",
+    "probability",
+    "variance_explained",
+]
 
 
 def find_regions(posterior: Posterior, level: float, rule: str) -> pd.DataFrame:

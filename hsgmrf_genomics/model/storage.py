@@ -1,5 +1,6 @@
 """The saved-fit format: netCDF-4 with ArviZ's groups. docs/saved-fits.md describes it."""
 
+import io
 import json
 import os
 from dataclasses import replace
@@ -19,8 +20,9 @@ from hsgmrf_genomics.model.posterior import Posterior
 
 FORMAT_VERSION = 1
 
-# For each group: variable -> (attribute, dimensions).
-_POSTERIOR = {
+# variable: (attribute, dimensions)
+Layout = dict[str, tuple[str, tuple[str, ...]]]
+_POSTERIOR: dict[str, Layout] = {
     "posterior": {
         "beta": ("coefficient", ("chain", "draw", "predictor")),
         "gamma": ("covariate", ("chain", "draw", "covariate")),
@@ -34,7 +36,7 @@ _POSTERIOR = {
         "covariance_root": ("covariance_root", ("axis", "predictor")),
     },
 }
-_GRAPH = {
+_GRAPH: Layout = {
     "edges": ("edges", ("edge", "end")),
     "signs": ("signs", ("edge",)),
     "weights": ("weights", ("edge",)),
@@ -42,7 +44,6 @@ _GRAPH = {
     "positions": ("positions", ("predictor",)),
 }
 _NUMBERS = ("y_sd", "n_samples", "n_sweeps", "seed")
-Layout = dict[str, tuple[str, tuple[str, ...]]]
 
 
 def write_fit(
@@ -59,13 +60,16 @@ def write_fit(
         "settings": settings,
         "metadata": metadata,
     }
-    with replacing_file(Path(path)) as draft, h5netcdf.File(draft, "w") as file:
+    image = io.BytesIO()  # HDF5 crashes when it meets a full disk itself
+    with h5netcdf.File(image, "w") as file:
         file.attrs["format_version"] = FORMAT_VERSION
         file.attrs["hsgmrf_genomics_version"] = version("hsgmrf-genomics")
         file.attrs["fit"] = json.dumps(record, default=str)
         for group, layout in _POSTERIOR.items():
             _write_group(file.create_group(group), layout, posterior, names)
         _write_group(file.create_group("graph"), _GRAPH, posterior.graph, names)
+    with replacing_file(path) as draft:
+        draft.write_bytes(image.getbuffer())
 
 
 def _write_group(group: Any, layout: Layout, source: object, names: dict[str, pd.Index]) -> None:

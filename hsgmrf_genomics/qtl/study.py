@@ -11,14 +11,13 @@ import numpy as np
 import pandas as pd
 
 from hsgmrf_genomics.annotation import match_chromosomes, read_genes
-from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
+from hsgmrf_genomics.errors import DataWarning, InputError, check_level, name_a_few
 from hsgmrf_genomics.io.table import TableSource
 from hsgmrf_genomics.io.text import FilePath
 from hsgmrf_genomics.qtl.cross import Cross
 from hsgmrf_genomics.qtl.design import Design, build_design, trait_and_covariates
 from hsgmrf_genomics.qtl.reading import read_cross
 from hsgmrf_genomics.report.page import counted
-from hsgmrf_genomics.report.result import check_level
 
 DEFAULT_PRIOR = "hs-gmrf"
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
-from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.errors import check_level, name_a_few
 from hsgmrf_genomics.io.output import PROGRAM, Writer, check_folder, write_folder
 from hsgmrf_genomics.io.text_formats import json_ready, write_csv
 from hsgmrf_genomics.report.page import Page
@@ -133,12 +133,6 @@ class Result(ABC):
             f"chains, {n_draws:,} draws kept from each, seed {self.model.seed_}), and convergence "
             "was judged by R-hat and the bulk effective sample size of every coefficient."
         )
-
-
-def check_level(level: float) -> float:
-    if not 0 < level < 1:
-        raise InputError(f"The credible level must be between 0 and 1, such as 0.95, not {level}.")
-    return level
 
 
 def check_result_folder(

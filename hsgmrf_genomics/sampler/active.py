@@ -21,7 +21,7 @@ from hsgmrf_genomics.sampler.held import draw_below_cut, draw_value, log_evidenc
 from hsgmrf_genomics.sampler.problem import Data
 from hsgmrf_genomics.sampler.state import State, Tuning, unit_variance
 
-PROPOSALS = 3
+PROPOSALS = 2
 
 
 @kernel
@@ -31,7 +31,7 @@ def choose_visits(state: State, tuning: Tuning, rng: Generator) -> tuple[Ints, I
     Being chosen is an auxiliary variable. Given it, a row's density below the cut is multiplied
     by its chance of a visit, and `_log_weight` accounts for that.
     """
-    n_nodes, n_active, n_visits = len(tuning.visit_chance), 0, 0
+    n_nodes, n_active, n_visits = len(tuning.cut), 0, 0
     active, visits = np.empty(n_nodes, np.int64), np.empty(n_nodes, np.int64)
     for row in range(n_nodes):
         active[n_active] = visits[n_visits] = row

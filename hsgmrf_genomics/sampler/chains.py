@@ -9,9 +9,9 @@ from hsgmrf_genomics.sampler.compiled import Floats
 from hsgmrf_genomics.sampler.problem import Problem
 from hsgmrf_genomics.sampler.state import new_tally
 from hsgmrf_genomics.sampler.sweep import run_sweeps
-from hsgmrf_genomics.sampler.tuning import first_state, first_tuning, retune
+from hsgmrf_genomics.sampler.tuning import Tuner, first_state
 
-WARM_UP_STAGES = (10, 20, 30, 40, 100)
+WARM_UP_STAGES = (10, 10, 20, 20, 30, 50, 60)
 POLL_SECONDS = 0.1
 
 
@@ -32,7 +32,8 @@ class Chains:
         self.problem, self.n_jobs, self.report = problem, n_jobs, report
         self.rngs = [np.random.default_rng(child) for child in seed.spawn(n_chains)]
         self.states = [first_state(problem, rng) for rng in self.rngs]
-        self.tuning = first_tuning(problem, self.states)
+        self._tuner = Tuner(problem, self.states)
+        self.tuning = self._tuner.tuning()
         self.n_terms = len(self.states[0].global_scale)
         self.n_coefficients = len(problem.forest.order) // self.n_terms
         self._progress = np.zeros((n_chains, 8), np.int64)  # a cache line each
@@ -42,13 +43,12 @@ class Chains:
         """Sweeps done by each chain, warm-up included."""
         return int(self._progress[0, 0])
 
-    def warm_up(self, stretch: int = 1) -> None:
-        """Tune the sampler, discarding the draws. `stretch` lengthens each stage."""
-        for stage in WARM_UP_STAGES:
-            self.advance(1, thin=stage * stretch)
-            self.tuning = retune(
-                self.problem, self.states, self.tuning, self._tallies, stage * stretch
-            )
+    def warm_up(self) -> None:
+        """Tune the sampler, discarding the draws."""
+        for sweeps in WARM_UP_STAGES:
+            self.advance(1, thin=sweeps)
+            self._tuner.learn(self._tallies, sweeps)
+            self.tuning = self._tuner.tuning()
 
     def advance(self, n_draws: int, thin: int = 1) -> Floats:
         """(chains, n_draws, p + terms + 1): coefficients, global scales and the noise sd."""

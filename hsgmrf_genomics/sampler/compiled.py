@@ -34,7 +34,8 @@ def inner(function: Function) -> Function:
 
     Without reference counting, handing it tuples of arrays costs no atomic operations.
     """
-    return cast(Function, numba.njit(**_OPTIONS, _nrt=False, no_cpython_wrapper=True)(function))
+    options = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))
 
 
 def _fortran(library: str, name: str) -> Any:
@@ -50,7 +51,7 @@ def _fortran(library: str, name: str) -> Any:
         if isinstance(kind, types.Array):
             address = context.make_array(kind)(context, builder, value).data
         else:
-            passed = types.intc if isinstance(kind, types.Integer) and kind.signed else kind
+            passed = types.intc if types.unliteral(kind) in types.signed_domain else kind
             address = cgutils.alloca_once_value(builder, context.cast(builder, value, kind, passed))
         return builder.bitcast(address, cgutils.voidptr_t)
 

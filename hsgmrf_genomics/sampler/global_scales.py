@@ -21,8 +21,6 @@ from hsgmrf_genomics.sampler.factor import Factor, factorise_precision
 from hsgmrf_genomics.sampler.problem import Data
 from hsgmrf_genomics.sampler.state import State, Tuning, unit_variance
 
-ROUNDS = 1
-
 
 class Stretched(NamedTuple):
     """The parts of the state that change with a global scale."""
@@ -57,8 +55,8 @@ def update_global_scales(
         for i in range(k):
             pull[i] = dot(data.columns[active[i]], fitted[term], n)
         start = state.global_scale[term]
-        for attempt in range(2 * ROUNDS):
-            move, scale = attempt % 2, state.global_scale[term]
+        for move in range(2):
+            scale = state.global_scale[term]
             stretch = math.exp(tuning.global_step[term, move] * rng.standard_normal())
             gain = _stretch_active(data, tuning, active, term, stretch, stretch**move, now, new)
             growth = (stretch - 1) * scale / start
@@ -70,7 +68,7 @@ def update_global_scales(
             if rng.standard_exponential() > density - proposed - gain:
                 now, new, density = new, now, proposed
                 state.global_scale[term] *= stretch
-                accepted[term, move] += 1 / ROUNDS
+                accepted[term, move] += 1
         for row in range(len(state.value)):
             if data.term[row] == term:
                 state.value[row] *= state.global_scale[term] / start
@@ -83,7 +81,7 @@ def update_global_scales(
 def _held_fit(data: Data, state: State, tuning: Tuning) -> Floats:
     """(terms, n): what the held rows of each term add to the fitted values."""
     fitted = np.zeros((len(state.global_scale), len(data.response)))
-    for row in range(len(tuning.visit_chance)):
+    for row in range(len(tuning.cut)):
         if state.local_scale[row] <= tuning.cut[row]:
             add_scaled(fitted[data.term[row]], data.columns[row], state.value[row], fitted.shape[1])
     return fitted

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from hsgmrf_genomics.sampler.compiled import PLAIN, TRANSPOSED, Floats, dgemm, inner, kernel
-from hsgmrf_genomics.sampler.factor import Factor, held_evidence, shift, take_rows
+from hsgmrf_genomics.sampler.factor import Factor, active_evidence, held_evidence, shift, take_rows
 from hsgmrf_genomics.sampler.problem import Data
 from hsgmrf_genomics.sampler.state import State, Tuning, unit_variance
 
@@ -65,14 +65,21 @@ def draw_below_cut(cut_angle: float, rng: Generator) -> float:
 
 @kernel
 def update_held(
-    data: Data, state: State, tuning: Tuning, factor: Factor, prepared: Floats, rng: Generator
+    data: Data,
+    state: State,
+    tuning: Tuning,
+    factor: Factor,
+    prepared: Floats,
+    precisions: Floats,
+    rng: Generator,
 ) -> None:
+    """Also adds each free row's κ to `precisions`."""
     projections = np.empty((BATCH, factor.size[0] + 1))
-    n_nodes = len(tuning.visit_chance)
+    n_nodes = len(tuning.cut)
     for first in range(0, n_nodes, BATCH):
         count = min(BATCH, n_nodes - first)
         project_batch(data, factor, prepared, first, count, projections)
-        _update_batch(data, state, tuning, factor, first, projections[:count], rng)
+        _update_batch(data, state, tuning, factor, first, projections[:count], precisions, rng)
 
 
 @inner
@@ -83,19 +90,23 @@ def _update_batch(
     factor: Factor,
     first: int,
     projections: Floats,
+    precisions: Floats,
     rng: Generator,
 ) -> None:
     noise_sd = state.noise_sd[0]
     for row in range(first, first + len(projections)):
-        if factor.slot[row] >= 0 or not data.free[row]:
-            continue
-        projection, unit = projections[row - first], unit_variance(data, state, row)
-        precision, pull = held_evidence(data, factor, row, state.value[row], projection)
-        scale, proposal = state.local_scale[row], draw_below_cut(tuning.cut_angle[row], rng)
-        now = log_evidence(precision, pull, unit * scale**2, noise_sd)
-        then = log_evidence(precision, pull, unit * proposal**2, noise_sd)
-        if rng.standard_exponential() > now - then:
-            scale = proposal
-        value = draw_value(precision, pull, unit * scale**2, noise_sd, rng)
-        shift(data, factor, row, value - state.value[row], projection)
-        state.local_scale[row], state.value[row] = scale, value
+        scale, unit = state.local_scale[row], unit_variance(data, state, row)
+        if factor.slot[row] >= 0:
+            precisions[row] += active_evidence(factor, factor.slot[row], unit * scale**2)[0]
+        elif data.free[row]:
+            projection = projections[row - first]
+            precision, pull = held_evidence(data, factor, row, state.value[row], projection)
+            proposal = draw_below_cut(tuning.cut_angle[row], rng)
+            now = log_evidence(precision, pull, unit * scale**2, noise_sd)
+            then = log_evidence(precision, pull, unit * proposal**2, noise_sd)
+            if rng.standard_exponential() > now - then:
+                scale = proposal
+            value = draw_value(precision, pull, unit * scale**2, noise_sd, rng)
+            shift(data, factor, row, value - state.value[row], projection)
+            state.local_scale[row], state.value[row] = scale, value
+            precisions[row] += precision

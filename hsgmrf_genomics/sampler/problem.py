@@ -63,7 +63,7 @@ def build_problem(
     X: Floats, y: Floats, terms: Sequence[Term], noise: NoisePrior, degrees_of_freedom: int
 ) -> Problem:
     """X (n, p) and y have the intercept and any covariates projected out."""
-    X, y, unreachable = _compress(X, y)
+    X, y, unreachable = compress(X, y)
     forest = span(terms, X.shape[1])
     cyclic = on_a_cycle(forest)
     blocks, directions = plan_blocks(forest, cyclic)
@@ -92,7 +92,7 @@ def build_problem(
     return Problem(data, forest, blocks, block_grams, movable, partners)
 
 
-def _compress(X: Floats, y: Floats) -> tuple[Floats, Floats, float]:
+def compress(X: Floats, y: Floats) -> tuple[Floats, Floats, float]:
     """Rotate tall data into p rows with the same likelihood, and the squares left over."""
     n, p = X.shape
     if n <= p:

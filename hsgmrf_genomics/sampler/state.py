@@ -26,6 +26,7 @@ class Tuning(NamedTuple):
 
     cut: Floats  # infinite for rows on cycles
     cut_angle: Floats  # arctan(cut)
+    leverage: Floats  # a swap between two rows keeps local scale × leverage
     visit_chance: Floats  # that a held row is offered to become active in a sweep
     global_step: Floats  # (terms, 2): random-walk sizes for the two moves of a global scale
 
@@ -34,13 +35,14 @@ class Tally(NamedTuple):
     """Sums over sweeps that warm-up learns from."""
 
     active: Floats  # per row
+    precision: Floats  # per row: κ, what the data say about it beyond the active rows
     accepted: Floats  # (terms, 2)
     log_ratio: Floats  # per term: log(global scale / noise sd)
 
 
 def new_tally(state: State) -> Tally:
-    n_terms = len(state.global_scale)
-    return Tally(np.zeros(len(state.value)), np.zeros((n_terms, 2)), np.zeros(n_terms))
+    n_rows, n_terms = len(state.value), len(state.global_scale)
+    return Tally(np.zeros(n_rows), np.zeros(n_rows), np.zeros((n_terms, 2)), np.zeros(n_terms))
 
 
 @inner

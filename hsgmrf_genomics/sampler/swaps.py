@@ -1,4 +1,4 @@
-"""Let an active row hand its role to a similar held row.
+"""Let an active row hand its role to a similar row.
 
 This moves a breakpoint along a chain, or an effect between correlated predictors, in one step.
 """
@@ -9,15 +9,16 @@ from numpy.random import Generator
 
 from hsgmrf_genomics.sampler.active import activate, hold, release
 from hsgmrf_genomics.sampler.compiled import dot, inner
-from hsgmrf_genomics.sampler.factor import Factor, active_evidence, held_evidence, project
+from hsgmrf_genomics.sampler.factor import Factor, active_evidence, held_evidence, project, rescale
 from hsgmrf_genomics.sampler.held import draw_value, log_evidence
 from hsgmrf_genomics.sampler.problem import Data, Partners
 from hsgmrf_genomics.sampler.state import State, Tuning, unit_variance
 
-ATTEMPTS_PER_ROW = 4
-WORTH_MOVING = 4.0
+ATTEMPTS_PER_ROW = 5
+WORTH_MOVING = 3.0  # times the cut
 
-# Two rows' log likelihood is (ηᵀv - vᵀKv/2) / σ². In order: K₁₁, K₁₂, K₂₂, η₁, η₂.
+# With the other active rows integrated out, two rows' log likelihood is (ηᵀv - vᵀKv/2) / σ².
+# In order: K₁₁, K₁₂, K₂₂, η₁, η₂.
 PairEvidence = tuple[float, float, float, float, float]
 
 
@@ -28,13 +29,17 @@ def swap_rows(
     k = factor.size[0]
     for _ in range(ATTEMPTS_PER_ROW * k):
         giver = factor.row[int(k * rng.random())]
-        # A swap keeps scale / cut, so passing over small rows is the same in both directions.
-        large = state.local_scale[giver] > WORTH_MOVING * tuning.cut[giver]
-        if large and _total_weight(partners, giver) > 0:
-            taker = _draw_partner(partners, giver, rng)
-            if factor.slot[taker] < 0:
-                odds = _total_weight(partners, giver) / _total_weight(partners, taker)
-                _try_swap(data, state, tuning, factor, giver, taker, odds, rng)
+        # Each condition here reads the same after the swap, with the two rows' roles exchanged.
+        scale = state.local_scale[giver]
+        if scale <= WORTH_MOVING * tuning.cut[giver] or _total_weight(partners, giver) == 0:
+            continue
+        taker = _draw_partner(partners, giver, rng)
+        ratio = tuning.leverage[giver] / tuning.leverage[taker]
+        new = (state.local_scale[taker] / ratio, scale * ratio)
+        as_many_active = (new[0] > tuning.cut[giver]) == (factor.slot[taker] >= 0)
+        if as_many_active and new[1] > WORTH_MOVING * tuning.cut[taker]:
+            odds = _total_weight(partners, giver) / _total_weight(partners, taker)
+            _try_swap(data, state, factor, giver, taker, new, odds, rng)
 
 
 @inner
@@ -55,38 +60,63 @@ def _draw_partner(partners: Partners, row: int, rng: Generator) -> int:
 def _try_swap(
     data: Data,
     state: State,
-    tuning: Tuning,
     factor: Factor,
     giver: int,
     taker: int,
+    new: tuple[float, float],
     odds: float,
     rng: Generator,
 ) -> None:
-    """`odds` is the reverse proposal's probability over this one's."""
-    noise_sd, ratio = state.noise_sd[0], tuning.cut[taker] / tuning.cut[giver]
+    """Propose `new` local scales. `odds` is the reverse proposal's probability over this one's."""
+    noise_sd, both_active = state.noise_sd[0], factor.slot[taker] >= 0
     units = (unit_variance(data, state, giver), unit_variance(data, state, taker))
     old = (state.local_scale[giver], state.local_scale[taker])
-    new = (old[1] / ratio, old[0] * ratio)
-    pair = _pair_evidence(data, state, factor, giver, taker, units[0] * old[0] ** 2)
+    was = (units[0] * old[0] ** 2, units[1] * old[1] ** 2)
+    if both_active:
+        pair = _active_pair_evidence(factor, factor.slot[giver], factor.slot[taker], was)
+    else:
+        pair = _mixed_pair_evidence(data, state, factor, giver, taker, was[0])
     gain = _log_density(pair, units, new, noise_sd) - _log_density(pair, units, old, noise_sd)
     if not rng.standard_exponential() > -gain - math.log(odds):
         return
     state.local_scale[giver], state.local_scale[taker] = new
-    variance = units[1] * new[1] ** 2
-    precision, pull = _first_given_second_integrated(pair, variance)
-    value = draw_value(precision, pull, units[0] * new[0] ** 2, noise_sd, rng)
-    activate_pull = pair[4] - pair[1] * value
-    release(data, state, factor, giver)
-    hold(data, state, factor, giver, value)
-    project(data, factor, taker)
-    activate(data, state, factor, taker, pair[2] + 1 / variance, activate_pull)
+    variance = (units[0] * new[0] ** 2, units[1] * new[1] ** 2)
+    precision, pull = _first_given_second_integrated(pair, variance[1])
+    if both_active:
+        own = active_evidence(factor, factor.slot[taker], was[1])[0]
+        rescale(factor, factor.slot[taker], own + 1 / variance[1])
+        rescale(factor, factor.slot[giver], precision + 1 / variance[0])
+    else:
+        value = draw_value(precision, pull, variance[0], noise_sd, rng)
+        release(data, state, factor, giver)
+        hold(data, state, factor, giver, value)
+        project(data, factor, taker)
+        activate(data, state, factor, taker, pair[2] + 1 / variance[1], pair[4] - pair[1] * value)
 
 
 @inner
-def _pair_evidence(
+def _active_pair_evidence(
+    factor: Factor, first_slot: int, second_slot: int, variances: tuple[float, float]
+) -> PairEvidence:
+    """Invert the two rows' posterior covariance, and take away their priors."""
+    k, first, second = factor.size[0], factor.root[first_slot], factor.root[second_slot]
+    spreads, shared = (dot(first, first, k), dot(second, second, k)), dot(first, second, k)
+    means = (dot(first, factor.score, k), dot(second, factor.score, k))
+    determinant = spreads[0] * spreads[1] - shared**2
+    return (
+        spreads[1] / determinant - 1 / variances[0],
+        -shared / determinant,
+        max(spreads[0] / determinant - 1 / variances[1], 0.0),
+        (spreads[1] * means[0] - shared * means[1]) / determinant,
+        (spreads[0] * means[1] - shared * means[0]) / determinant,
+    )
+
+
+@inner
+def _mixed_pair_evidence(
     data: Data, state: State, factor: Factor, active: int, held: int, variance: float
 ) -> PairEvidence:
-    """The evidence on two rows, with the other active rows integrated out."""
+    """The evidence on an active row of this prior variance and a held row."""
     k, slot = factor.size[0], factor.slot[active]
     project(data, factor, held)
     first_precision, first_pull = active_evidence(factor, slot, variance)

@@ -42,7 +42,7 @@ def run_sweeps(
         now = update_global_scales(data, state, tuning, active, gram, tally.accepted, rng)
         factor = new_factor(data, active, gram, now.variance, now.residual, len(visits) + 1)
         prepared = projector(data, factor)
-        update_held(data, state, tuning, factor, prepared, rng)
+        update_held(data, state, tuning, factor, prepared, tally.precision, rng)
         update_blocks(data, problem.blocks, problem.block_grams, state, factor, prepared, rng)
         update_visited(data, state, tuning, factor, visits, rng)
         swap_rows(data, problem.partners, state, tuning, factor, rng)

@@ -9,8 +9,8 @@ from hsgmrf_genomics.sampler.compiled import Floats
 from hsgmrf_genomics.sampler.problem import Problem
 from hsgmrf_genomics.sampler.state import State, Tally, Tuning
 
-# A row is active once its prior sd exceeds this many standard errors of its own column.
-ACTIVE_FROM = 1.0
+# A row is active once its prior sd exceeds this many standard errors of its value.
+ACTIVE_FROM = 0.9
 MOST_ACTIVE = 160
 VISITS_PER_ACTIVE_ROW = 2.0
 TARGET_ACCEPTANCE = 0.4
@@ -28,39 +28,40 @@ def first_state(problem: Problem, rng: Generator) -> State:
     return State(value, local_scale, global_scale, np.array([noise_sd]))
 
 
-def first_tuning(problem: Problem, states: Sequence[State]) -> Tuning:
-    ratio = np.mean([state.global_scale / state.noise_sd for state in states], axis=0)
-    return _tuning(problem, states, ratio, 0.0, np.full((len(ratio), 2), 0.3))
+class Tuner:
+    """Learns the settings from stretches of all the chains together."""
 
+    def __init__(self, problem: Problem, states: Sequence[State]) -> None:
+        self.data, self.rows, self.states = problem.data, problem.movable, states
+        self.n_nodes = len(problem.forest.order)
+        self.ratio = np.mean([state.global_scale / state.noise_sd for state in states], axis=0)
+        self.precision = self.data.squares[self.rows]
+        self.activity = np.zeros(len(self.rows))
+        self.global_step = np.full((len(self.ratio), 2), 0.3)
 
-def retune(
-    problem: Problem, states: Sequence[State], old: Tuning, tallies: Sequence[Tally], sweeps: int
-) -> Tuning:
-    """New settings from a stretch of `sweeps` in each chain."""
-    mean = Tally(*(np.mean(sums, axis=0) / sweeps for sums in zip(*tallies, strict=True)))
-    step = old.global_step * np.exp(2 * (mean.accepted - TARGET_ACCEPTANCE))
-    return _tuning(problem, states, np.exp(mean.log_ratio), mean.active, step)
+    def learn(self, tallies: Sequence[Tally], sweeps: int) -> None:
+        mean = Tally(*(np.mean(sums, axis=0) / sweeps for sums in zip(*tallies, strict=True)))
+        self.ratio, self.activity = np.exp(mean.log_ratio), mean.active[self.rows]
+        self.global_step = self.global_step * np.exp(2 * (mean.accepted - TARGET_ACCEPTANCE))
+        # More active rows lower the others' precision, which makes fewer active: go halfway.
+        seen = np.maximum(mean.precision[self.rows], 1e-9 * self.data.squares[self.rows])
+        self.precision = np.sqrt(self.precision * seen)
 
+    def tuning(self) -> Tuning:
+        ratio = self.ratio[self.data.term[self.rows]]
+        in_standard_errors = ratio * np.sqrt(self.precision)
+        sizes = [state.local_scale[self.rows] * in_standard_errors for state in self.states]
+        beyond_the_most = np.sort(sizes, axis=None)[: -MOST_ACTIVE * len(sizes)]
+        cut = beyond_the_most.max(initial=ACTIVE_FROM) / in_standard_errors
+        # Visits go to rows that were active or that the prior makes so, and a share to all alike.
+        interest = np.maximum(self.activity, 1 - np.arctan(cut) / (np.pi / 2))
+        share = (1 + interest.sum()) / max(len(interest), 1)
+        chance = np.minimum(VISITS_PER_ACTIVE_ROW * (interest + share) / 2, 1)
+        cuts = self._per_node(cut, np.inf)
+        leverage = self._per_node(ratio * np.sqrt(self.data.squares[self.rows]), 0)
+        return Tuning(cuts, np.arctan(cuts), leverage, self._per_node(chance, 0), self.global_step)
 
-def _tuning(
-    problem: Problem,
-    states: Sequence[State],
-    ratio: Floats,
-    activity: Floats | float,
-    global_step: Floats,
-) -> Tuning:
-    data, n_nodes = problem.data, len(problem.forest.order)
-    rows = problem.movable
-    standard_errors = ratio[data.term[rows]] * np.sqrt(data.squares[rows])
-    sizes = np.sort([state.local_scale[rows] * standard_errors for state in states], axis=None)
-    allowed = MOST_ACTIVE * len(states)
-    threshold = max(ACTIVE_FROM, sizes[-allowed] if len(sizes) > allowed else 0)
-
-    cut = np.full(len(data.term), np.inf)
-    cut[rows] = threshold / standard_errors
-    angle = np.arctan(cut)
-    # Visits go to rows that were active or that the prior makes so, and a share to all alike.
-    interest = np.maximum(activity, 1 - angle / (np.pi / 2))[rows]
-    chance = np.zeros(n_nodes)
-    chance[rows] = VISITS_PER_ACTIVE_ROW * (interest + (1 + interest.sum()) / max(len(rows), 1)) / 2
-    return Tuning(cut, angle, np.minimum(chance, 1), global_step)
+    def _per_node(self, values: Floats, elsewhere: float) -> Floats:
+        spread = np.full(self.n_nodes, elsewhere, float)
+        spread[self.rows] = values
+        return spread

@@ -1,0 +1,1 @@
+"""Effective samples per CPU second, beside the yardstick."""

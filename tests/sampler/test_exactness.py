@@ -1,0 +1,200 @@
+"""The sampler leaves the model's posterior invariant, and these tests notice when it does not."""
+
+import inspect
+import itertools
+from functools import cache
+
+import numba
+import numpy as np
+import pytest
+from sampler_reference import (
+    NOISE,
+    correlated_predictors,
+    quadrature,
+    term,
+    textbook_gibbs,
+)
+
+from hsgmrf_genomics.sampler import Chains, blocks, build_problem, problem, sweep
+from hsgmrf_genomics.sampler.coordinates import row_matrix
+from hsgmrf_genomics.sampler.state import State, Tuning, new_tally
+
+P = 8
+CHAIN = term([(j, j + 1) for j in range(P - 1)], [0])
+SINGLETONS = term([], range(P))
+FORESTS = {
+    "chain": [CHAIN],
+    "signed star": [term([(2, j) for j in range(P) if j != 2], [2], [1, -1, -1, 1, -1, 1, 1])],
+    "singletons": [SINGLETONS],
+    "weighted forest": [term([(0, 1), (2, 1), (5, 4)], [1, 3, 4, 6, 7], -1, [4, 0.3, 9], 2)],
+    "two terms": [CHAIN, SINGLETONS],
+}
+# Each test compares up to 70 statistics. A correct sampler fails one in 50,000 tests at this z.
+LARGEST_Z = 5.5
+
+
+def features(effects, global_scale, noise_sd, X, y):
+    """Bounded or logarithmic, since the horseshoe's own moments are infinite."""
+    effects, misfit = effects / noise_sd, ((y - effects @ X.T) / noise_sd) ** 2
+    magnitudes = [effects, np.diff(effects), global_scale, noise_sd, misfit.sum(-1, keepdims=True)]
+    return np.concatenate(
+        [np.arctan(effects), *(np.log(np.abs(part) + 1e-12) for part in magnitudes)], axis=-1
+    )
+
+
+def joint_test_z(terms, n, replicates=4000, run_sweeps=sweep.run_sweeps):
+    """Draw parameters and data from the model, then sweep: the joint law must not change.
+
+    Replicates are independent, so the standard errors need no assumption about mixing.
+    """
+    rng = np.random.default_rng(n)
+    X = 0.25 * correlated_predictors(n, P, rng)
+    shared = build_problem(X, np.zeros(n), terms, NOISE, n)
+    to_effects = np.tile(np.eye(P), len(terms)) @ np.linalg.inv(row_matrix(shared.forest).toarray())
+    n_rows = P * len(terms)
+    cut = np.exp(rng.normal(-0.5, 0.7, n_rows))
+    steps = np.full((len(terms), 2), 0.8)
+    tuning = Tuning(cut, np.arctan(cut), *rng.uniform(0.2, 1, (2, n_rows)), steps)
+    changes = []
+    for _ in range(replicates):
+        noise_sd = np.sqrt(NOISE.scale / rng.gamma(NOISE.shape, size=1))
+        global_scale = noise_sd * np.abs(rng.standard_cauchy(len(terms)))
+        local_scale = np.abs(rng.standard_cauchy(n_rows))
+        value = global_scale.repeat(P) * local_scale * rng.normal(size=n_rows)
+        y = X @ to_effects @ value + noise_sd * rng.normal(size=n)
+        _, response, left_over = problem.compress(X, y)
+        data = shared.data._replace(response=response, noise_scale=NOISE.scale + left_over / 2)
+        state = State(value, local_scale, global_scale, noise_sd)
+
+        def observe(state=state, y=y):
+            summary = features(to_effects @ state.value, state.global_scale, state.noise_sd, X, y)
+            return np.concatenate([summary, np.log(state.local_scale)])
+
+        before, draws = observe(), np.empty((1, P + len(terms) + 1))
+        progress = np.zeros(2, np.int64)
+        run_sweeps(
+            shared._replace(data=data), state, tuning, new_tally(state), rng, 5, draws, progress
+        )
+        changes.append(observe() - before)
+    return np.mean(changes, axis=0) / np.std(changes, axis=0) * np.sqrt(replicates)
+
+
+@pytest.mark.parametrize("n", [5, 20], ids=["wide", "tall"])
+@pytest.mark.parametrize("graph", FORESTS)
+def test_joint_distribution_is_kept(graph, n):
+    assert np.abs(joint_test_z(FORESTS[graph], n, replicates=10_000)).max() < LARGEST_Z
+
+
+def test_joint_distribution_is_kept_without_a_gram_matrix(monkeypatch):
+    monkeypatch.setattr(problem, "LARGEST_GRAM", 0)
+    assert np.abs(joint_test_z(FORESTS["two terms"], 5, replicates=10_000)).max() < LARGEST_Z
+
+
+def cyclic_data(n, p):
+    rng = np.random.default_rng(p)
+    X = correlated_predictors(n, p, rng)
+    return X, X @ np.resize([1.0, 0.8, 0.0, -0.4], p) + rng.normal(size=n)
+
+
+def our_draws(X, y, terms, n_draws=2000):
+    built = build_problem(X, y, terms, NOISE, len(y))
+    chains = Chains(built, np.random.SeedSequence(0), n_chains=30)
+    chains.warm_up()
+    return chains.advance(n_draws)
+
+
+def z_between(first, second):
+    """Rows are independent estimates."""
+    error = np.sqrt(sum(side.var(axis=0, ddof=1) / len(side) for side in (first, second)))
+    return (first.mean(axis=0) - second.mean(axis=0)) / error
+
+
+@pytest.mark.parametrize("signs", [1, [1, 1, -1]], ids=["balanced", "frustrated"])
+def test_triangle_agrees_with_quadrature(signs):
+    X, y = cyclic_data(10, 3)
+    triangle = term([(0, 1), (1, 2), (0, 2)], [0], signs)
+    exact = np.array([quadrature(X, y, triangle, seed, 15) for seed in range(30)])
+    beta, scale, noise_sd = np.split(our_draws(X, y, [triangle]), [3, 4], axis=2)
+    ours = np.concatenate([beta, beta**2, np.log(scale / noise_sd)], axis=2).mean(axis=1)
+    assert np.abs(z_between(ours, exact)).max() < LARGEST_Z
+
+
+CYCLIC = {
+    "clique": (12, [term(list(itertools.combinations(range(6), 2)), [0])]),
+    "wide ring with tails": (
+        4,
+        [term([(0, 1), (1, 2), (2, 3), (3, 4), (4, 1), (3, 5)], [0], -1, [1, 2, 0.5, 1, 3, 1])],
+    ),
+    "every node a root": (12, [term([(j, j + 1) for j in range(5)], range(6))]),
+    "frustrated, with a second term": (
+        12,
+        [term([(0, 1), (1, 2), (0, 2), (3, 4), (2, 5)], [1, 3], -1), term([], range(6))],
+    ),
+}
+
+
+@cache
+def textbook_features(graph):
+    n, terms = CYCLIC[graph]
+    X, y = cyclic_data(n, 6)
+    draws = textbook_gibbs(X, y, terms, np.random.default_rng(1))
+    return features(*np.split(draws, [6, -1], axis=2), X, y).mean(axis=1)
+
+
+def textbook_z(graph, n_draws=2000):
+    n, terms = CYCLIC[graph]
+    X, y = cyclic_data(n, 6)
+    ours = features(*np.split(our_draws(X, y, terms, n_draws), [6, -1], axis=2), X, y)
+    return z_between(ours.mean(axis=1), textbook_features(graph))
+
+
+@pytest.mark.parametrize("largest_block", [128, 2], ids=["whole", "in pieces"])
+@pytest.mark.parametrize("graph", CYCLIC)
+def test_cycles_agree_with_the_textbook_sampler(graph, largest_block, monkeypatch):
+    monkeypatch.setattr(blocks, "LARGEST_BLOCK", largest_block)
+    assert np.abs(textbook_z(graph)).max() < LARGEST_Z
+
+
+def with_planted_error(module, name, right, wrong):
+    """`run_sweeps`, compiled anew with one piece of one function's source replaced."""
+    package = inspect.getmodule(sweep.run_sweeps.py_func).__package__
+    rebuilt = {}
+
+    def rebuild(function):
+        source = function.py_func
+        if source not in rebuilt:
+            used = {n: source.__globals__.get(n) for n in source.__code__.co_names}
+            callees = {n: rebuild(f) for n, f in used.items() if hasattr(f, "py_func")}
+            text = inspect.getsource(source).split("\n", 1)[1]
+            planted = (source.__module__, source.__name__) == (f"{package}.{module}", name)
+            rebuilt[source] = function
+            if planted or any(callees[n] is not used[n] for n in callees):
+                assert not planted or text.count(right) == 1
+                scope = source.__globals__ | callees
+                exec(text.replace(right, wrong) if planted else text, scope)
+                rebuilt[source] = numba.njit(error_model="numpy")(scope[source.__name__])
+        return rebuilt[source]
+
+    faulty = rebuild(sweep.run_sweeps)
+    assert faulty is not sweep.run_sweeps
+    return faulty
+
+
+@pytest.mark.parametrize(
+    "planted",
+    [
+        ("active", "_log_weight", "tuning.visit_chance[row] * ", ""),
+        ("global_scales", "_stretch_active", "(1 + shrunk**2) * shrink", "(1 + shrunk**2)"),
+        ("swaps", "_log_density", "+ log_evidence(precision, pull, first, noise_sd)", ""),
+    ],
+    ids=lambda planted: planted[1],
+)
+def test_a_planted_error_fails_the_joint_test(planted):
+    z = joint_test_z(FORESTS["chain"], 20, 10_000, with_planted_error(*planted))
+    assert np.abs(z).max() > LARGEST_Z
+
+
+def test_a_planted_error_fails_the_clique_test(monkeypatch):
+    faulty = with_planted_error("cycles", "draw_cyclic_scales", "square / 2", "square")
+    monkeypatch.setattr("hsgmrf_genomics.sampler.chains.run_sweeps", faulty)
+    assert np.abs(textbook_z("clique")).max() > LARGEST_Z
