@@ -34,7 +34,7 @@ def inner(function: Function) -> Function:
 
     Without reference counting, handing it tuples of arrays costs no atomic operations.
     """
-    options = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True}
+    options: dict[str, Any] = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True}
     return cast(Function, numba.njit(**options)(function))
 
 
