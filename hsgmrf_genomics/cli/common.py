@@ -23,7 +23,13 @@ def add_common_arguments(parser: ArgumentParser) -> None:
         metavar="N",
         help="draws kept per chain (default: sample until converged)",
     )
+    add("--cv", type=int, metavar="K", help="also report the K-fold cross-validated error")
+    add("--groups", metavar="COLUMN", help="with --cv, keep samples that share a label in one fold")
     add("--quiet", action="store_false", dest="verbose", default=True, help="show no progress")
+
+
+def comma_separated(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
 
 
 def deliver(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.io.output import folder_names
@@ -12,6 +13,9 @@ from hsgmrf_genomics.qtl.cross import Cross
 from hsgmrf_genomics.qtl.result import QTLResult, table_files
 from hsgmrf_genomics.qtl.study import Options, Response, Study
 from hsgmrf_genomics.report.result import check_result_folder
+
+if TYPE_CHECKING:
+    from hsgmrf_genomics.model.cross_validation import Folds
 
 
 def map_qtl(
@@ -32,6 +36,8 @@ def map_qtl(
     seed: int | None = None,
     jobs: int = Options.jobs,
     n_draws: int | None = None,
+    cv: int | None = None,
+    groups: str | None = None,
     verbose: bool = False,
 ) -> QTLResult:
     """Find the regions that affect a trait, and the genes in them.
@@ -50,6 +56,8 @@ def map_qtl(
     seed : the same seed gives the same result for any number of `jobs`.
     jobs : cores to use; -1 for all that are available.
     n_draws : draws kept per chain; by default, as many as it takes to converge.
+    cv : the number of folds, for a cross-validated prediction error in `QTLResult.cv`.
+    groups : a phenotype; individuals that share its value stay in one fold.
     verbose : show progress on stderr.
     """
     options = Options(
@@ -67,10 +75,13 @@ def map_qtl(
         seed=seed,
         jobs=jobs,
         n_draws=n_draws,
+        cv=cv,
+        groups=groups,
         verbose=verbose,
     )
     study = Study.read(cross, options)
-    return _fit(study, study.response(trait))
+    response = study.response(trait)
+    return _fit(study, response, *_plan(study, response))
 
 
 def map_traits(
@@ -88,26 +99,36 @@ def map_traits(
     folders = [None if out is None else out / name for name in subfolders]
     for folder in filter(None, folders):
         check_result_folder(folder, table_files(options.genes is not None), study.files.values())
-    for response, destination in zip(responses.values(), folders, strict=True):
-        yield _fit(study, response), destination
+    plans = [_plan(study, response) for response in responses.values()]
+    for response, plan, destination in zip(responses.values(), plans, folders, strict=True):
+        yield _fit(study, response, *plan), destination
 
 
-def _fit(study: Study, response: Response) -> QTLResult:
+def _plan(study: Study, response: Response) -> "tuple[int, Folds | None]":
+    """The seed, and the folds that it gives."""
+    from hsgmrf_genomics.model.cross_validation import plan_folds
+    from hsgmrf_genomics.model.seeds import settle_seed
+
+    seed, dosage = settle_seed(study.options.seed), study.design.dosage.loc[response.y.index]
+    return seed, plan_folds(dosage, study.options.cv, seed=seed, groups=study.groups(response))
+
+
+def _fit(study: Study, response: Response, seed: int, folds: "Folds | None") -> QTLResult:
     # Imported here so that a mistake in the inputs is reported without waiting for Numba.
     from hsgmrf_genomics.model import HSGMRFRegressor
+    from hsgmrf_genomics.model.cross_validation import cross_validate_model
 
     options, loci, (y, covariates, dropped) = study.options, study.design.loci, response
     model = HSGMRFRegressor(
         graph=Graph.chain(loci["chrom"], nodes=loci["name"], positions=loci["cM"]),
         prior=options.prior,
         n_draws=options.n_draws,
-        random_state=options.seed,
+        random_state=seed,
         n_jobs=options.jobs,
         verbose=options.verbose,
     )
-    model.fit(
-        study.design.dosage.loc[y.index], y, covariates=covariates if covariates.size else None
-    )
+    dosage = study.design.dosage.loc[y.index]
+    model.fit(dosage, y, covariates=covariates if covariates.size else None)
     if constant := model.describe()["constant_columns"]:
         dropped = dropped | {"loci that do not vary": constant}
     result = QTLResult(
@@ -118,6 +139,7 @@ def _fit(study: Study, response: Response) -> QTLResult:
         understood=study.notes(response),
         dropped={**study.cross.dropped, **dropped},
         inputs=[path.resolve() for path in study.files.values()],
+        cv=cross_validate_model(model, dosage, y, covariates, folds) if folds else None,
         loci=loci,
         alleles=study.cross.alleles,
         annotation=study.annotation,
@@ -139,6 +161,7 @@ def _settings(study: Study, response: Response) -> dict[str, object]:
         "inputs": study.files,
         "cross_type": study.cross.cross_type,
         "covariates": list(response.covariates.columns),
+        "groups": study.options.groups,
         "step": study.options.step,
         "error_prob": study.options.error_prob,
         "map_function": study.options.map_function,

@@ -16,6 +16,7 @@ from hsgmrf_genomics.io.table import TableSource
 from hsgmrf_genomics.io.text import FilePath
 from hsgmrf_genomics.qtl.cross import Cross
 from hsgmrf_genomics.qtl.design import Design, build_design, trait_and_covariates
+from hsgmrf_genomics.qtl.phenotypes import labels
 from hsgmrf_genomics.qtl.reading import read_cross
 from hsgmrf_genomics.report.page import counted
 
@@ -40,6 +41,8 @@ class Options:
     seed: int | None = None
     jobs: int = 1
     n_draws: int | None = None
+    cv: int | None = None
+    groups: str | None = None
     verbose: bool = False
 
 
@@ -108,6 +111,14 @@ class Study:
         if not responses:
             raise InputError(f"{table.path} has no numeric trait that can be mapped.")
         return responses
+
+    def groups(self, response: Response) -> pd.Series | None:
+        """The label that keeps each individual in one fold with others."""
+        if self.options.groups is None:
+            return None
+        table = self.cross.as_table()
+        found = labels(table, table.column(self.options.groups))
+        return found.set_axis(self.cross.phenotypes.index).loc[response.y.index]
 
     def notes(self, response: Response) -> list[str]:
         """What was understood, in sentences."""

@@ -39,6 +39,7 @@ class Page:
     understood: Sequence[str]
     dropped: Sequence[str]
     methods: str
+    cross_validation: str = ""
 
     def text(self) -> str:
         """What was understood, dropped and found, and whether to trust it."""
@@ -48,6 +49,7 @@ class Page:
             "\n".join([self.title, *(_wrap(line, "  ", "    ") for line in inputs)]),
             _wrap(self.answer),
             "" if cells.empty else cells.to_string(index=False),
+            _wrap(self.cross_validation),
             _wrap(self.convergence),
         ]
         return "\n\n".join(filter(None, blocks))

@@ -21,8 +21,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from hsgmrf_genomics.model import HSGMRFRegressor
+    from hsgmrf_genomics.model.cross_validation import CrossValidation
 
 _COEFFICIENTS, _FIT, _REPORT = "coefficients.csv", "fit.nc", "report.html"
+_HELD_OUT = "cross_validation.csv"
 _LIBRARIES = (PROGRAM, "numpy", "scipy", "pandas", "numba")
 
 
@@ -36,6 +38,7 @@ class Result(ABC):
     understood : what was made of the inputs, in sentences.
     dropped : the samples or predictors that were left out, by reason.
     inputs : the files that were read, which `write` must not replace.
+    cv : the cross-validation, if one was asked for.
     """
 
     model: "HSGMRFRegressor"
@@ -45,6 +48,7 @@ class Result(ABC):
     understood: Sequence[str]
     dropped: Mapping[str, Sequence[str]]
     inputs: Sequence[Path] = ()
+    cv: "CrossValidation | None" = None
 
     @abstractmethod
     def plot(self) -> "Figure":
@@ -76,6 +80,7 @@ class Result(ABC):
             {
                 "trait": self.trait,
                 **fit,
+                **(self.cv.describe() if self.cv else {}),
                 "settings": {**fit["settings"], **self.settings, "level": self.level},
                 "understood": self.understood,
                 "dropped": self.dropped,
@@ -92,19 +97,24 @@ class Result(ABC):
     ) -> None:
         """Replace the results in `folder`, all together. `extras` write more files, by name."""
         tables = {_COEFFICIENTS: self.coefficients, **self.tables()}
+        if self.cv:
+            tables[_HELD_OUT] = self.cv.to_frame()
         writers: dict[str, Writer] = {
             **{name: partial(write_csv, table) for name, table in tables.items()},
             _FIT: self.model.save,
-            _REPORT: partial(self.page().write_html, self.plot()),
+            _REPORT: partial(self._whole_page().write_html, self.plot()),
             **(extras or {}),
         }
         write_folder(Path(folder).expanduser(), writers, self.summary, self.inputs)
 
     def __str__(self) -> str:
-        return self.page().text()
+        return self._whole_page().text()
 
     def __repr__(self) -> str:
         return str(self)
+
+    def _whole_page(self) -> Page:
+        return replace(self.page(), cross_validation=str(self.cv or ""))
 
     def dropped_in_words(self) -> list[str]:
         return [f"{why} ({len(who)}): {name_a_few(who)}." for why, who in self.dropped.items()]
@@ -139,4 +149,5 @@ def check_result_folder(
     folder: Path, own_files: Iterable[str], inputs: Iterable[Path] = ()
 ) -> None:
     """Refuse, before sampling, a folder that `Result.write` would refuse after it."""
-    check_folder(folder.expanduser(), [_COEFFICIENTS, *own_files, _FIT, _REPORT], inputs)
+    names = [_COEFFICIENTS, *own_files, _HELD_OUT, _FIT, _REPORT]
+    check_folder(folder.expanduser(), names, inputs)
