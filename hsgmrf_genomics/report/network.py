@@ -1,0 +1,135 @@
+"""The network plot: the selected part of a graph, beside its effects and their intervals."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components, shortest_path
+
+from hsgmrf_genomics.graph import Graph
+
+_RAISES, _LOWERS, _EDGE = "#d9822b", "#2f78b0", "#7b8791"
+_MOST_SHOWN, _SHOWN_IF_NONE, _LONGEST_LABEL, _LAYOUT_STEPS = 40, 10, 22, 200
+
+
+def plot_network(
+    graph: Graph, effects: pd.DataFrame, *, title: str, xlabel: str = "Effect"
+) -> Figure:
+    """Draw the selected nodes and the edges among them; if there are none, the strongest nodes.
+
+    `effects` has a row for each node, in the graph's order: `name, mean, sd, lower, upper,
+    selected`, and `label` if nodes are to be shown under other names.
+    """
+    effects = effects.reset_index(drop=True)
+    shown = _strongest(effects)
+    signs = np.where(graph.signs < 0, -1.0, 1.0)
+    signed = sparse.csr_array((signs, tuple(graph.edges.T)), shape=(graph.n_nodes,) * 2)
+    links = (signed + signed.T)[shown][:, shown].toarray()
+    component = connected_components(links != 0)[1]
+    order = np.argsort(component, kind="stable")
+    nodes, links = effects.iloc[shown[order]], links[np.ix_(order, order)]
+    figure = Figure(figsize=(10, max(4.5, 1.4 + 0.19 * len(nodes))), layout="constrained")
+    left, right = figure.subplots(1, 2, width_ratios=[3, 2])
+    _draw_graph(left, nodes, links, _positions(links, component[order]))
+    _draw_intervals(right, nodes)
+    left.set_title(_what_is_shown(int(effects["selected"].sum()), len(nodes)), fontsize=10)
+    right.set_xlabel(xlabel, parse_math=False)
+    figure.suptitle(title, fontsize=12, parse_math=False)
+    figure.legend(handles=_key(), loc="outside lower center", ncols=4, frameon=False, fontsize=9)
+    return figure
+
+
+def _strongest(effects: pd.DataFrame) -> np.ndarray:
+    strength = (effects["mean"].abs() / effects["sd"]).fillna(0)
+    if effects["selected"].any():
+        return strength[effects["selected"]].nlargest(_MOST_SHOWN).index.to_numpy()
+    return strength.nlargest(_SHOWN_IF_NONE).index.to_numpy()
+
+
+def _what_is_shown(n_selected: int, n_shown: int) -> str:
+    if not n_selected:
+        return f"None is selected; these are the {n_shown} with most evidence"
+    rest = f"; these are the {n_shown} with most evidence" if n_shown < n_selected else ""
+    return f"{n_selected:,} selected{rest}"
+
+
+def _positions(links: np.ndarray, component: np.ndarray) -> np.ndarray:
+    """Components side by side in rows, each in a square whose area grows with its size."""
+    sizes = np.bincount(component)
+    sides = np.where(sizes > 1, 1.3 * np.sqrt(sizes), 0) + 1
+    row_width = max(sides.max(), 1.25 * math.sqrt((sides**2).sum()))
+    places = np.zeros((len(links), 2))
+    x = top = row_height = 0.0
+    for label in np.argsort(-sizes, kind="stable"):
+        members, side = np.flatnonzero(component == label), sides[label]
+        if x + side > row_width:
+            x, top, row_height = 0.0, top - row_height, 0.0
+        row_height = max(row_height, side)
+        layout = _stress_layout(links[np.ix_(members, members)]) * (side - 1)
+        places[members] = layout + np.array([x + side / 2, top - row_height / 2])
+        x += side
+    return places
+
+
+def _stress_layout(links: np.ndarray) -> np.ndarray:
+    """Points in a unit square whose distances follow the graph's, by stress majorisation."""
+    if len(links) == 1:
+        return np.zeros((1, 2))
+    wanted = shortest_path(np.ascontiguousarray(links != 0), unweighted=True)
+    angles = np.linspace(0, 2 * np.pi, len(links), endpoint=False)
+    points = np.column_stack([np.cos(angles), np.sin(angles)])
+    for _ in range(_LAYOUT_STEPS):
+        offsets = points[:, None] - points
+        pull = wanted / np.maximum(np.linalg.norm(offsets, axis=2), 1e-9)
+        points = (pull[..., None] * offsets).mean(axis=1)
+    return (points - (points.max(axis=0) + points.min(axis=0)) / 2) / np.ptp(points, axis=0).max()
+
+
+def _draw_graph(ax: Axes, nodes: pd.DataFrame, links: np.ndarray, places: np.ndarray) -> None:
+    for pair in np.argwhere(np.triu(links)):
+        style = "-" if links[tuple(pair)] > 0 else "--"
+        ax.plot(*places[pair].T, color=_EDGE, linestyle=style, linewidth=1, zorder=1)
+    size = nodes["mean"].abs() / (nodes["mean"].abs().max() or 1)
+    colours = _colours(nodes)
+    faces = np.where(nodes["selected"], colours, "white")
+    ax.scatter(*places.T, s=50 + 170 * size, c=faces, edgecolors=colours, zorder=2)
+    backing = {"facecolor": "white", "edgecolor": "none", "alpha": 0.75, "pad": 0.6}
+    for label, place in zip(_labels(nodes), places, strict=True):
+        text = ax.annotate(label, place, (0, 10), textcoords="offset points", parse_math=False)
+        text.set(ha="center", fontsize=8, bbox=backing)
+    ax.update_datalim([places.min(axis=0) - 0.5, places.max(axis=0) + 0.5])
+    ax.set_aspect("equal", adjustable="datalim")
+    ax.set_axis_off()
+
+
+def _draw_intervals(ax: Axes, nodes: pd.DataFrame) -> None:
+    rows, colours = np.arange(len(nodes)), _colours(nodes)
+    ax.axvline(0, color=_EDGE, linewidth=0.8)
+    ax.hlines(rows, nodes["lower"], nodes["upper"], colors=list(colours))
+    ax.scatter(nodes["mean"], rows, c=colours, s=18, zorder=3)
+    ax.set_yticks(rows, _labels(nodes), fontsize=8, parse_math=False)
+    ax.set_ylim(len(nodes) - 0.4, -0.6)
+    ax.locator_params(axis="x", nbins=5)
+    ax.spines[["top", "right"]].set_visible(False)
+
+
+def _colours(nodes: pd.DataFrame) -> np.ndarray:
+    return np.where(nodes["mean"] > 0, _RAISES, _LOWERS)
+
+
+def _labels(nodes: pd.DataFrame) -> list[str]:
+    names = map(str, nodes["label" if "label" in nodes else "name"])
+    return [name[: _LONGEST_LABEL - 1] + "…" if name[_LONGEST_LABEL:] else name for name in names]
+
+
+def _key() -> list[Line2D]:
+    return [
+        Line2D([], [], color=_RAISES, marker="o", linestyle="", label="raises the trait"),
+        Line2D([], [], color=_LOWERS, marker="o", linestyle="", label="lowers the trait"),
+        Line2D([], [], color=_EDGE, label="positive edge"),
+        Line2D([], [], color=_EDGE, linestyle="--", label="negative edge"),
+    ]
