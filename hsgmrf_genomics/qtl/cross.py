@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,8 @@ class Cross:
     dropped : the IDs or markers that were left out, by reason.
     x_groups : each individual's group in `qtl.sex`; by default from the phenotypes sex and pgm.
     phenotype_table : the phenotypes as text, so that a message can point into their file.
+    not_traits : phenotypes that are only ever covariates.
+    map_is_checked : whether the map was compared with the genotypes, as `read_cross` does.
     """
 
     cross_type: str
@@ -45,6 +48,9 @@ class Cross:
     dropped: Mapping[str, list[str]] = field(default_factory=dict)
     x_groups: np.ndarray | None = field(default=None, repr=False)
     phenotype_table: Table | None = field(default=None, repr=False)
+    not_traits: Sequence[str] = ()
+    # Not an argument, so that a copy with another map is checked again.
+    map_is_checked: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
         individuals = [str(name) for name in self.individuals]
@@ -71,7 +77,7 @@ class Cross:
     @property
     def traits(self) -> list[str]:
         """The phenotypes that hold numbers, other than sex and cross direction."""
-        return trait_names(self.as_table())
+        return [name for name in trait_names(self.as_table()) if name not in self.not_traits]
 
     @property
     def has_sex_linked_markers(self) -> bool:
@@ -86,6 +92,11 @@ class Cross:
         """The name, markers and genotypes of each chromosome."""
         for name, markers in self.markers.groupby("chrom", sort=False):
             yield str(name), markers, self.genotypes[:, markers.index]
+
+    def trusting_its_map(self) -> Self:
+        """Mark the map as checked against the genotypes, so that `map_qtl` does not check it."""
+        self._set(map_is_checked=True)
+        return self
 
     def _set(self, **values: object) -> None:
         for name, value in values.items():

@@ -1,36 +1,18 @@
 """From the files of a study to a checked `Cross`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-import numpy as np
-import pandas as pd
-
-from hsgmrf_genomics.errors import InputError, name_a_few
-from hsgmrf_genomics.io.marker_map import chromosome_key, read_marker_map
-from hsgmrf_genomics.io.rqtl import CrossFile, read_cross_file, read_phenotypes
-from hsgmrf_genomics.io.table import Table, TableSource
+from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.io.qtl2 import is_qtl2, read_qtl2
+from hsgmrf_genomics.io.qtl2_control import Control
+from hsgmrf_genomics.io.rqtl import read_cross_file
+from hsgmrf_genomics.io.table import TableSource
 from hsgmrf_genomics.io.text import FilePath
-from hsgmrf_genomics.qtl.codes import Calls, decode_calls
+from hsgmrf_genomics.qtl.assembly import Source, assemble_cross
+from hsgmrf_genomics.qtl.codes import decode_calls
 from hsgmrf_genomics.qtl.cross import Cross
-from hsgmrf_genomics.qtl.crosstypes import (
-    AA,
-    CROSS_TYPES,
-    check_cross_type,
-    is_sex_linked,
-    is_x,
-)
-from hsgmrf_genomics.qtl.linkage import (
-    check_linkage,
-    check_marker_order,
-    check_physical_order,
-    estimate_positions,
-)
-from hsgmrf_genomics.qtl.phenotypes import align_phenotypes, typed_phenotypes
-from hsgmrf_genomics.qtl.segregation import contrasted_genotype, settle_cross_type, store_genotypes
-from hsgmrf_genomics.qtl.sex import store_x_genotypes
-
-_OFF_THE_MAP = ("un", "unknown", "unmapped", "unplaced", "y", "m", "mt")
+from hsgmrf_genomics.qtl.crosstypes import check_cross_type
+from hsgmrf_genomics.qtl.qtl2_source import qtl2_source
 
 
 def read_cross(
@@ -41,134 +23,36 @@ def read_cross(
     map: TableSource | None = None,
     genotypes: str | Sequence[str] | None = None,
 ) -> Cross:
-    """Read a cross in any of R/qtl's layouts csv, csvr, csvs and csvsr.
+    """Read R/qtl's layouts csv, csvr, csvs and csvsr, or an R/qtl2 control file or zip.
 
     Parameters
     ----------
-    cross_type : "riself", "risib", "bc", "dh" or "f2". Only an F2 is recognised without it.
+    cross_type : "riself", "risib", "bc", "dh" or "f2". R/qtl2 states it; of R/qtl's files only an
+        F2 is recognised without it.
     pheno : phenotypes with a column of IDs. They replace those in ``path``, but for sex and pgm.
     map : marker, chrom, and cM, bp or Mb. It supplies or overrides the positions.
-    genotypes : the codes, such as "CC,CB,BB", where they cannot be inferred.
+    genotypes : the codes of an R/qtl file, such as "CC,CB,BB", where they cannot be inferred.
     """
     stated = None if cross_type is None else check_cross_type(cross_type)
-    file = read_cross_file(path, needs_ids=pheno is not None)
-    markers, sources = _markers(file, map)
-    placed = ~markers["chrom"].map(chromosome_key).isin(_OFF_THE_MAP)
-    if not placed.any():
-        raise InputError(f"{path} has no markers on an autosome or X.")
-    unplaced, markers = list(markers["marker"][~placed]), markers[placed]
-    calls = decode_calls(file.calls.part(columns=list(markers.index)), stated, genotypes)
-    cross_type, calls = settle_cross_type(calls, ~markers["chrom"].map(is_x).to_numpy(), stated)
-    phenotypes, ungenotyped = _phenotypes(file, pheno)
-    stored, x_groups, genotype_notes = _stored(calls, markers, phenotypes, cross_type)
-    dropped = {"phenotyped but not genotyped": ungenotyped, "markers off the map": unplaced}
-    cross = Cross(
-        cross_type=cross_type,
-        genotypes=stored,
-        individuals=file.ids or [str(number + 1) for number in range(len(stored))],
-        markers=markers if "cM" in markers else markers.assign(cM=_ranks(markers)),
-        phenotypes=typed_phenotypes(phenotypes),
-        alleles=_alleles(calls, cross_type),
-        dropped={reason: names for reason, names in dropped.items() if names},
-        x_groups=x_groups,
-        phenotype_table=phenotypes,
-    )
-    notes = [_overview(cross, file, pheno is not None, stated is None), *genotype_notes]
-    return _with_checked_map(cross, sources, notes)
+    if is_qtl2(path):
+        source = _qtl2_source(path, stated, genotypes)
+    else:
+        source = _rqtl_source(path, stated, genotypes, separate=pheno is not None)
+    return assemble_cross(source, pheno, map)
 
 
-def _markers(file: CrossFile, source: TableSource | None) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The markers in file order, and where their positions of each kind come from."""
-    markers = _with_one_spelling(file.markers)
-    sources = {unit: file.calls.path for unit in ("cM", "bp") if unit in markers}
-    if source is None:
-        return markers, sources
-    listed, label = read_marker_map(source)
-    needed = ~markers["chrom"].map(chromosome_key).isin(_OFF_THE_MAP).to_numpy()
-    rows = listed.reindex(markers["marker"]).reset_index(drop=True)
-    units = [unit for unit in ("cM", "bp") if unit in rows]
-    elsewhere = rows.get("chrom", markers["chrom"]).fillna("").map(chromosome_key)
-    faults = {
-        "are not in": ~markers["marker"].isin(listed.index),
-        "have no position in": rows[units[0]].isna(),
-        "are on another chromosome in": elsewhere != markers["chrom"].map(chromosome_key),
-    }
-    for fault, found in faults.items():
-        if len(names := markers["marker"][found & needed]):
-            raise InputError(
-                f"{len(names)} of the {len(markers)} markers of {file.calls.path} {fault} "
-                f"{label}: {name_a_few(names)}."
-            )
-    return markers.assign(**rows[units]), sources | dict.fromkeys(units, label)
+def _qtl2_source(path: FilePath, stated: str | None, codes: str | Sequence[str] | None) -> Source:
+    if codes is not None:
+        raise InputError(f"The genotype codes of {path} go in its control file, not --genotypes.")
+    control = Control.read(path)
+    # Before the data, which for other designs are large and follow other rules.
+    check_cross_type(control.text("crosstype"))
+    return qtl2_source(read_qtl2(control), stated)
 
 
-def _with_one_spelling(markers: pd.DataFrame) -> pd.DataFrame:
-    names = markers["chrom"]
-    return markers.assign(chrom=names.groupby(names.map(chromosome_key)).transform("first"))
-
-
-def _ranks(markers: pd.DataFrame) -> np.ndarray:
-    """Stand-ins for cM that keep the order in bp or, failing that, of the file."""
-    by_bp = "bp" in markers and markers["bp"].notna().all()
-    order = markers["bp"] if by_bp else markers.index.to_series()
-    return order.rank(method="first", pct=True).to_numpy()
-
-
-def _phenotypes(file: CrossFile, source: TableSource | None) -> tuple[Table, list[str]]:
-    if source is None:
-        return file.phenotypes, []
-    table, ungenotyped = align_phenotypes(*read_phenotypes(source, file), file.ids or [])
-    for name in ("sex", "pgm"):
-        if (column := file.phenotypes.find_column(name)) and not table.find_column(name):
-            cells = table.cells.assign(**{name: file.phenotypes.cells[column].to_numpy()})
-            table = replace(table, cells=cells, header=(*table.header, name))
-    return table, ungenotyped
-
-
-def _stored(
-    calls: Calls, markers: pd.DataFrame, phenotypes: Table, cross_type: str
-) -> tuple[np.ndarray, np.ndarray | None, list[str]]:
-    """Genotypes as R/qtl stores them, the individuals' groups for the X chromosome, and notes."""
-    on_x = np.array([is_sex_linked(cross_type, name) for name in markers["chrom"]])
-    stored, groups, x_notes = np.empty_like(calls.values), None, list[str]()
-    stored[:, ~on_x], notes = store_genotypes(calls, ~on_x, cross_type)
-    if on_x.any():
-        x_calls = calls.values[:, on_x]
-        stored[:, on_x], groups, x_notes = store_x_genotypes(x_calls, phenotypes, cross_type)
-    return stored, groups, [*notes, *calls.notes, *x_notes]
-
-
-def _alleles(calls: Calls, cross_type: str) -> tuple[str, str]:
-    second = contrasted_genotype(cross_type)
-    return calls.spelling.get(AA, "A"), calls.spelling.get(second, "B")
-
-
-def _overview(cross: Cross, file: CrossFile, separate: bool, inferred: bool) -> str:
-    layout = "csv" + "s" * separate + "r" * file.rotated
-    n, p = cross.genotypes.shape
-    return (
-        f"Read {CROSS_TYPES[cross.cross_type]}{' (from the genotypes)' * inferred} in R/qtl's "
-        f"{layout} layout: {n} individuals, {p} markers, "
-        f"{cross.markers['chrom'].nunique()} chromosomes, "
-        f"{(cross.genotypes == 0).mean():.1%} of genotypes missing."
-    )
-
-
-def _with_checked_map(cross: Cross, sources: dict[str, str], notes: list[str]) -> Cross:
-    notes = notes + [f"Positions in {unit} are from {name}." for unit, name in sources.items()]
-    if "bp" in sources and len(unknown := cross.markers["marker"][cross.markers["bp"].isna()]):
-        notes.append(f"These markers have no position in bp: {name_a_few(unknown)}.")
-    check_marker_order(cross, sources.get("cM") or sources.get("bp") or "the cross file")
-    if "cM" not in sources:
-        order = "in bp" if cross.markers["bp"].notna().all() else "of the file"
-        notes.append(
-            "No positions in cM were given. They were estimated from the genotypes, with "
-            f"Haldane's map function and the markers in the order {order}."
-        )
-        return replace(
-            cross, markers=cross.markers.assign(cM=estimate_positions(cross)), notes=notes
-        )
-    check_linkage(cross, sources["cM"])
-    if "bp" in sources:
-        check_physical_order(cross.markers, sources["bp"])
-    return replace(cross, notes=notes)
+def _rqtl_source(
+    path: FilePath, stated: str | None, codes: str | Sequence[str] | None, separate: bool
+) -> Source:
+    file = read_cross_file(path, needs_ids=separate)
+    layout = f"R/qtl's csv{'s' * separate}{'r' * file.rotated} layout"
+    return Source(file, layout, stated, lambda table: decode_calls(table, stated, codes))
