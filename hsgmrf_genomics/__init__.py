@@ -8,10 +8,15 @@ if TYPE_CHECKING:
     from hsgmrf_genomics.errors import ConvergenceWarning, DataWarning, InputError
     from hsgmrf_genomics.graph import Graph
     from hsgmrf_genomics.model import HSGMRFRegressor, load_fit
+    from hsgmrf_genomics.prediction import predict
     from hsgmrf_genomics.qtl.cross import Cross
     from hsgmrf_genomics.qtl.mapping import map_qtl
     from hsgmrf_genomics.qtl.reading import read_cross
     from hsgmrf_genomics.qtl.result import QTLResult
+    from hsgmrf_genomics.spectra.analysis import analyze_spectra
+    from hsgmrf_genomics.spectra.result import SpectraResult
+    from hsgmrf_genomics.tabular.analysis import fit_table
+    from hsgmrf_genomics.tabular.result import TableResult
 
 __all__ = [
     "ConvergenceWarning",
@@ -21,8 +26,13 @@ __all__ = [
     "HSGMRFRegressor",
     "InputError",
     "QTLResult",
+    "SpectraResult",
+    "TableResult",
+    "analyze_spectra",
+    "fit_table",
     "load_fit",
     "map_qtl",
+    "predict",
     "read_cross",
     "read_genes",
 ]
@@ -36,8 +46,13 @@ _MODULE_OF = {
     "HSGMRFRegressor": "model",
     "InputError": "errors",
     "QTLResult": "qtl.result",
+    "SpectraResult": "spectra.result",
+    "TableResult": "tabular.result",
+    "analyze_spectra": "spectra.analysis",
+    "fit_table": "tabular.analysis",
     "load_fit": "model",
     "map_qtl": "qtl.mapping",
+    "predict": "prediction",
     "read_cross": "qtl.reading",
     "read_genes": "annotation",
 }

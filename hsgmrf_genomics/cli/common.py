@@ -28,6 +28,14 @@ def add_common_arguments(parser: ArgumentParser) -> None:
     add("--quiet", action="store_false", dest="verbose", default=True, help="show no progress")
 
 
+def add_table_arguments(parser: ArgumentParser, layout: str) -> None:
+    """For the commands that read one table of samples, whose `layout` the help describes."""
+    add = parser.add_argument
+    add("table", metavar="TABLE", help=layout)
+    add("--trait", required=True, metavar="NAME", help="the trait's column")
+    add("--covariates", type=comma_separated, metavar="A,B", help="columns to adjust for")
+
+
 def comma_separated(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")]
 

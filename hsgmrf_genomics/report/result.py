@@ -66,6 +66,11 @@ class Result(ABC):
     def converged(self) -> bool:
         return bool(self.model.converged_)
 
+    @property
+    def percent(self) -> str:
+        """The credible level as people write it."""
+        return f"{100 * self.level:g}%"
+
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """A row for each predictor: name, mean, sd, lower, upper, selected, ess, rhat."""
@@ -87,6 +92,12 @@ class Result(ABC):
                 "versions": versions | {"python": platform.python_version()},
             }
         )
+
+    def predict(self, samples: Any, covariates: Any = None) -> pd.DataFrame:
+        """Predictions and intervals for new samples; see `hsgmrf_genomics.predict`."""
+        from hsgmrf_genomics.prediction import predict
+
+        return predict(self.model, samples, covariates=covariates, level=self.level)
 
     def at_level(self, level: float) -> Self:
         """The same fit at another credible level. Nothing is sampled again."""

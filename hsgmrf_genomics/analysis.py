@@ -1,0 +1,85 @@
+"""The steps that adapters for tables of samples share, from checked inputs to a result's fields."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from hsgmrf_genomics.errors import check_level, name_a_few
+from hsgmrf_genomics.graph import Graph
+from hsgmrf_genomics.io.samples import Samples
+from hsgmrf_genomics.io.text_formats import json_ready
+
+REGION_RULE = "hpd"
+REGION_RULE_IN_WORDS = "neighbours whose highest-density intervals all exclude zero"
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """The options that every adapter takes; `map_qtl` describes them."""
+
+    prior: str
+    level: float
+    seed: int | None
+    jobs: int
+    n_draws: int | None
+    cv: int | None
+    verbose: bool
+
+    def __post_init__(self) -> None:
+        check_level(self.level)
+
+
+def fit_samples(
+    samples: Samples,
+    X: pd.DataFrame,
+    graph: Graph,
+    sampling: Sampling,
+    *,
+    settings: Mapping[str, Any],
+    metadata: Mapping[str, Any],
+    dropped: Mapping[str, list[str]],
+) -> dict[str, Any]:
+    """The fields that all results have, but for `understood` and `inputs`.
+
+    Each row of X must come from its own sample alone, as it is not made again for each fold.
+    """
+    # Imported here so that a mistake in the inputs is reported without waiting for Numba.
+    from hsgmrf_genomics.model import HSGMRFRegressor
+    from hsgmrf_genomics.model.cross_validation import cross_validate_model, plan_folds
+    from hsgmrf_genomics.model.seeds import settle_seed
+
+    y, covariates, seed = samples.y, samples.covariates, settle_seed(sampling.seed)
+    folds = plan_folds(X, sampling.cv, seed=seed, groups=samples.groups)
+    model = HSGMRFRegressor(
+        graph,
+        prior=sampling.prior,
+        n_draws=sampling.n_draws,
+        random_state=seed,
+        n_jobs=sampling.jobs,
+        verbose=sampling.verbose,
+    ).fit(X, y, covariates)
+    groups = None if samples.groups is None else samples.groups.name
+    settings = {**settings, "covariates": list(samples.levels), "groups": groups}
+    model.metadata_ = json_ready(
+        {**metadata, "trait": y.name, "settings": settings, "covariate_levels": samples.levels}
+    )
+    left_out = {
+        **samples.dropped,
+        **dropped,
+        "predictors that do not vary": model.describe()["constant_columns"],
+    }
+    return {
+        "model": model,
+        "trait": y.name,
+        "level": sampling.level,
+        "settings": settings,
+        "dropped": {reason: names for reason, names in left_out.items() if names},
+        "cv": cross_validate_model(model, X, y, covariates, folds) if folds else None,
+    }
+
+
+def samples_in_words(samples: Samples) -> str:
+    adjusted = f", adjusted for {name_a_few(samples.levels, 10)}" if samples.levels else ""
+    return f"Fitted {samples.y.name} in {len(samples.y):,} samples{adjusted}."

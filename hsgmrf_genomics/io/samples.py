@@ -1,0 +1,222 @@
+"""A table with a row for each sample: its IDs, trait, covariates and groups."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.io.covariates import Levels, covariate_levels, encode_covariates, labels
+from hsgmrf_genomics.io.rows import cell_text
+from hsgmrf_genomics.io.table import Table, TableSource, as_table
+
+SampleSource: TypeAlias = TableSource | np.ndarray
+
+_FEWEST_SAMPLES = 3
+_ID_NAME = re.compile(r"(sample|subject)[\s_.-]*(id|name|no|number)?|i?id|name", re.I)
+# What pandas, R and readr call a column of row labels when they read it back.
+_INDEX_NAME = re.compile(r"|X|index|row\.?names?|Unnamed: \d+|\.\.\.\d+")
+
+
+@dataclass(frozen=True, eq=False)
+class SampleTable:
+    """A table, and what its rows are called: their IDs if `has_ids`, or else their numbers."""
+
+    table: Table
+    ids: pd.Index
+    has_ids: bool
+    files: Sequence[Path] = ()
+    is_array: bool = False
+
+    @classmethod
+    def read(cls, source: SampleSource) -> Self:
+        if isinstance(source, str | os.PathLike):
+            table = as_table(source, "")
+            return cls(table, *_ids(table), [Path(source).expanduser().resolve()])
+        if np.ndim(source) != 2:
+            raise InputError(f"The data must have a row for each sample, not {np.shape(source)}.")
+        frame = pd.DataFrame(source)
+        table = as_table(frame, "The table")
+        if label_columns(table):
+            return cls(table, *_ids(table))
+        ids = pd.Index([cell_text(label) for label in frame.index], dtype=object)
+        labelled = isinstance(source, pd.DataFrame)
+        return cls(table, ids, labelled, is_array=not labelled)
+
+    def unnamed_columns(self, count: int) -> list[str]:
+        """An array's columns, which go by position and must be `count`; none for other tables."""
+        columns = list(self.table.cells) if self.is_array else []
+        if self.is_array and len(columns) != count:
+            raise InputError(f"The array has {len(columns)} columns, but the fit has {count}.")
+        return columns
+
+    def exactly(self, names: list[str]) -> list[str]:
+        """`names`, once it is sure that each is the name of just one column."""
+        path, count = self.table.path, Counter(self.table.header)
+        if lacking := [name for name in names if not count[name]]:
+            raise InputError(
+                f"{path} lacks {len(lacking)} of the fit's {len(names)} columns: "
+                f"{name_a_few(lacking)}."
+            )
+        if repeated := [name for name in names if count[name] > 1]:
+            raise InputError(f"{path} has several columns named {name_a_few(repeated)}.")
+        return names
+
+    def columns_of(self, given: Any, role: str) -> Table:
+        """The columns that `given` names, or its own values in the order of these rows."""
+        if isinstance(given, str):
+            given = [given]
+        if role == "covariate" and isinstance(given, list | tuple) and not any(map(_value, given)):
+            return self._named(given)
+        if isinstance(given, list) and len(given) == 1:
+            return self._named(given)
+        frame = pd.DataFrame(given)
+        if isinstance(frame.columns, pd.RangeIndex):
+            frame.columns = [role + f" {i + 1}" * (frame.shape[1] > 1) for i in frame.columns]
+        if role != "covariate" and frame.shape[1] != 1:
+            raise InputError(f"The {role} must be one column, not {frame.shape[1]}.")
+        if isinstance(given, pd.Series | pd.DataFrame):
+            frame = self._in_row_order(frame, role)
+        if len(frame) != len(self.ids):
+            raise InputError(f"The {role} has {len(frame)} values for {len(self.ids)} samples.")
+        return Table.from_frame(frame.reset_index(drop=True), f"The {role}")
+
+    def _named(self, names: Iterable[Any]) -> Table:
+        found = dict.fromkeys(self.table.column(cell_text(name)) for name in names)
+        return self.table.part(columns=[self.table.cells.columns.get_loc(name) for name in found])
+
+    def _in_row_order(self, frame: pd.DataFrame, role: str) -> pd.DataFrame:
+        index = pd.Index([cell_text(label) for label in frame.index], dtype=object)
+        if not self.has_ids or index.equals(self.ids):
+            return frame
+        if index.is_unique and self.ids.isin(index).all():
+            return frame.iloc[index.get_indexer(self.ids)]
+        if frame.index.equals(pd.RangeIndex(len(frame))):
+            return frame
+        lacking = self.ids[~self.ids.isin(index[~index.duplicated(keep=False)])]
+        raise InputError(f"The {role} has no row, or several, for {name_a_few(lacking)}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """The samples that can be used.
+
+    Attributes
+    ----------
+    candidates : their cells in the columns that may be predictors.
+    levels : how the covariates were coded.
+    dropped : the other samples, by reason.
+    """
+
+    candidates: Table
+    y: pd.Series
+    covariates: pd.DataFrame
+    levels: Levels
+    groups: pd.Series | None
+    dropped: Mapping[str, list[str]]
+    files: Sequence[Path]
+
+    @classmethod
+    def read(
+        cls, source: SampleSource, trait: Any, covariates: Any = (), groups: Any = None
+    ) -> Self:
+        """`trait`, `covariates` and `groups` each name columns or hold values."""
+        data = SampleTable.read(source)
+        response, adjusting = (
+            data.columns_of(trait, "trait"),
+            data.columns_of(covariates, "covariate"),
+        )
+        grouping = None if groups is None else data.columns_of(groups, "group")
+        name = response.cells.columns[0]
+        if name in adjusting.cells:
+            raise InputError(f"{name!r} cannot be both the trait and a covariate.")
+        taken = {name, *adjusting.cells, *label_columns(data.table)}
+        taken |= set(() if grouping is None else grouping.cells)
+        free = [i for i, column in enumerate(data.table.cells) if column not in taken]
+        rows, dropped = _complete_rows(data.ids, response, adjusting)
+        y = pd.Series(response.numbers(name)[rows], data.ids[rows], name=name)
+        if y.nunique() < 2:
+            raise InputError(f"The trait {name!r} has the same value in every sample.")
+        levels = covariate_levels(adjusting.part(rows))
+        coded = encode_covariates(adjusting.part(rows), levels).set_axis(y.index)
+        group = grouping and labels(grouping.part(rows), grouping.cells.columns[0]).set_axis(
+            y.index
+        )
+        return cls(data.table.part(rows, free), y, coded, levels, group, dropped, data.files)
+
+    def predictors(self, columns: Sequence[str]) -> np.ndarray:
+        return complete_numbers(self.candidates, columns)
+
+    def without_blank_rows(self, columns: Sequence[str]) -> Self:
+        """Leave out the samples that have no value in any of `columns`."""
+        blank = np.isnan(self.candidates.numbers(columns)).all(axis=1)
+        if not blank.any():
+            return self
+        return replace(
+            self,
+            candidates=self.candidates.part(np.flatnonzero(~blank).tolist()),
+            y=self.y[~blank],
+            covariates=self.covariates[~blank],
+            groups=None if self.groups is None else self.groups[~blank],
+            dropped={**self.dropped, "no predictors": list(self.y.index[blank])},
+        )
+
+
+def complete_numbers(table: Table, columns: Sequence[str]) -> np.ndarray:
+    """(rows, columns) floats, of which none may be missing."""
+    values = table.numbers(columns)
+    if len(gaps := np.argwhere(np.isnan(values))):
+        place = table.place(table.cells.index[gaps[0, 0]], columns[gaps[0, 1]])
+        raise InputError(
+            f"{place}: the value is missing ({len(gaps):,} in all). "
+            "Fill them in, or remove their rows or columns."
+        )
+    return values
+
+
+def label_columns(table: Table) -> list[str]:
+    """The columns that name or number the rows, the IDs first. They are never predictors."""
+    named = list(zip(table.cells, table.header, strict=True))
+    ids = [column for column, written in named if _ID_NAME.fullmatch(written)]
+    index = [
+        column
+        for place, (column, written) in enumerate(named)
+        if _INDEX_NAME.fullmatch(written) and (written != "X" or _counts_rows(table, place))
+    ]
+    return ids + index
+
+
+def _counts_rows(table: Table, place: int) -> bool:
+    cells = table.cells.iloc[:, place]
+    return place == 0 and cells.is_unique and all(map(str.isdigit, cells))
+
+
+def _ids(table: Table) -> tuple[pd.Index, bool]:
+    for column in label_columns(table):
+        if labels(table, column).notna().all():
+            return pd.Index(table.cells[column].to_numpy(), dtype=object), True
+    return pd.Index([f"{table.row_word} {row}" for row in table.cells.index], dtype=object), False
+
+
+def _value(item: object) -> bool:
+    return not isinstance(item, str)
+
+
+def _complete_rows(ids: pd.Index, *tables: Table) -> tuple[list[int], dict[str, list[str]]]:
+    kept, dropped = np.ones(len(ids), dtype=bool), {}
+    for table in tables:
+        for name in table.cells:
+            lacking = kept & labels(table, name).isna().to_numpy()
+            if lacking.any():
+                dropped[f"no value for {name}"] = list(ids[lacking])
+            kept &= ~lacking
+    if kept.sum() < _FEWEST_SAMPLES:
+        reasons = "".join(f"; {len(who)} have {reason}" for reason, who in dropped.items())
+        raise InputError(f"Only {kept.sum()} samples can be used{reasons}.")
+    return np.flatnonzero(kept).tolist(), dropped

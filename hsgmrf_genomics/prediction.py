@@ -1,0 +1,75 @@
+"""Predict new samples from a fit, preparing them as its adapter prepared the training samples."""
+
+import os
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from hsgmrf_genomics.errors import InputError, check_level
+from hsgmrf_genomics.io.covariates import encode_covariates
+from hsgmrf_genomics.io.samples import SampleSource, SampleTable
+from hsgmrf_genomics.io.text import FilePath
+
+if TYPE_CHECKING:
+    from hsgmrf_genomics.model import HSGMRFRegressor
+
+# By a fit's metadata_["adapter"]: the module whose `new_predictors(model, data: SampleTable)`
+# gives the (samples, p) array for new samples. A fit of the bare estimator counts as a "table".
+ADAPTERS = {
+    "spectra": "hsgmrf_genomics.spectra.new_spectra",
+    "table": "hsgmrf_genomics.tabular.new_samples",
+}
+
+
+def predict(
+    fit: "HSGMRFRegressor | FilePath",
+    samples: SampleSource,
+    *,
+    covariates: Any = None,
+    level: float = 0.95,
+) -> pd.DataFrame:
+    """A row for each new sample: sample, predicted, lower, upper.
+
+    Parameters
+    ----------
+    fit : a fitted model, the path of a `fit.nc`, or the folder of results that holds it.
+    samples : a file or DataFrame with the fit's columns in any order, or an array with them in the
+        order of the training data.
+    covariates : their values, if they are not among the columns of `samples`.
+    level : the probability that a new observation lies between `lower` and `upper`.
+    """
+    check_level(level)
+    model = _load(fit) if isinstance(fit, str | os.PathLike) else fit
+    adapter = model.metadata_.get("adapter", "table")
+    if adapter not in ADAPTERS:
+        raise InputError(
+            f"A fit of the kind {adapter!r} cannot predict from a table. "
+            "Use load_fit(...).predict with a matrix of its predictors."
+        )
+    data, names = SampleTable.read(samples), model.graph_.nodes
+    if data.ids.empty:
+        raise InputError(f"{data.table.path} has no samples.")
+    X = pd.DataFrame(import_module(ADAPTERS[adapter]).new_predictors(model, data), columns=names)
+    coded = _covariates(model, data, covariates)
+    lower, upper = model.predict_interval(X, coded, level=level).T
+    return pd.DataFrame(
+        {"sample": data.ids, "predicted": model.predict(X, coded), "lower": lower, "upper": upper}
+    )
+
+
+def _load(path: FilePath) -> "HSGMRFRegressor":
+    from hsgmrf_genomics.model import load_fit
+
+    path = Path(path).expanduser()
+    return load_fit(path / "fit.nc" if path.is_dir() else path)
+
+
+def _covariates(model: "HSGMRFRegressor", data: SampleTable, given: Any) -> pd.DataFrame:
+    numeric = dict.fromkeys(map(str, model.posterior_.covariate_names))
+    levels = model.metadata_.get("covariate_levels", numeric)
+    if given is not None and not levels:
+        raise InputError("Covariates were given, but the fit has none.")
+    table = data.table if given is None else data.columns_of(given, "covariate")
+    return encode_covariates(table, levels).set_axis(model.posterior_.covariate_names, axis=1)

@@ -1,0 +1,26 @@
+"""The table of regions that a report shows, whatever the regions are made of."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from hsgmrf_genomics.report.page import Section
+
+EFFECT_COLUMNS = ["effect", "lower", "upper", "probability", "variance_explained"]
+
+
+def regions_section(
+    heading: str, places: Mapping[str, pd.Series], regions: pd.DataFrame, numeric: Sequence[str]
+) -> Section:
+    """`places` are the first columns, as text; those named in `numeric` are set to the right."""
+    effects = {
+        "Effect": regions["effect"].map("{:+.4g}".format),
+        "Probability": regions["probability"].map("{:.3f}".format).replace("1.000", ">0.999"),
+        "Variance": regions["variance_explained"].map("{:.1%}".format),
+    }
+    note = (
+        "The effect is the sum of the coefficients. The variance is that of this part of the "
+        "prediction, as a share of the trait's; correlated parts can offset each other."
+    )
+    cells = pd.DataFrame({**places, **effects})
+    return Section(heading, cells, "" if regions.empty else note, [*numeric, *effects])

@@ -1,0 +1,166 @@
+"""Which columns are the spectrum, and where each lies on its axis."""
+
+import os
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.ndimage import median_filter
+
+from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
+from hsgmrf_genomics.io.samples import complete_numbers
+from hsgmrf_genomics.io.table import Table, read_table
+
+# A step this many times the usual one nearby is a gap. Rounded headers give steps of 1 and 2.
+GAP_FACTOR, _NEARBY_STEPS = 3, 11
+_FEWEST_COLUMNS = 3
+# Beside a real spectrum, a run of numbered columns shorter than this is something else.
+_SHORTEST_RUN, _REAL_SPECTRUM = 5, 20
+_UNITS = {"nm": "nm", "ppm": "ppm", "m/z": "m/z", "hz": "Hz", "ev": "eV"}
+_UNITS |= dict.fromkeys(["um", "µm", "μm"], "µm")
+_UNITS |= dict.fromkeys(["cm-1", "cm^-1", "cm.1", "cm⁻¹", "1/cm"], "cm-1")
+_HEADING = re.compile(
+    r"(?:(?P<prefix>[^\W\d_]+(?:[\s_./-]+[^\W\d_]+)*)[\s_.-]*)?"
+    r"(?P<number>-?\d+(?:[.,]\d+)*(?:e[-+]?\d+)?)"
+    rf"(?:[\s_.(\[]*(?P<unit>{'|'.join(map(re.escape, _UNITS))})[.)\]]?)?",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """The spectrum's columns in the table's order, and the position of each."""
+
+    columns: list[str]
+    positions: np.ndarray
+    unit: str = ""
+
+    def only(self, kept: np.ndarray) -> "Axis":
+        columns = [name for name, keep in zip(self.columns, kept, strict=True) if keep]
+        return Axis(columns, self.positions[kept], self.unit)
+
+
+def find_axis(
+    table: Table, columns: str | Sequence[str] | None = None, wavelengths: Any = None
+) -> Axis:
+    """The axis that the header states, unless `columns` or `wavelengths` say otherwise."""
+    names = _numbered_columns(table) if columns is None else _chosen_columns(table, columns)
+    if len(names) < _FEWEST_COLUMNS:
+        raise InputError(
+            f"{table.path} has no spectrum: fewer than {_FEWEST_COLUMNS} columns are named by a "
+            f"wavelength, such as 850 or wl1. It has {name_a_few(table.cells.columns)}. Put each "
+            "sample in a row, or give --columns FIRST:LAST and --wavelengths."
+        )
+    if wavelengths is not None:
+        axis = Axis(names, _given_positions(wavelengths, len(names)))
+    else:
+        axis = header_axis(table, names)
+    if (tied := pd.Index(axis.positions).duplicated(keep=False)).any():
+        raise InputError(
+            f"{table.path}: the columns {name_a_few(axis.only(tied).columns)} repeat a wavelength. "
+            "Keep one of each, or give --wavelengths."
+        )
+    return _without_strays(axis) if columns is None and wavelengths is None else axis
+
+
+def header_axis(table: Table, columns: list[str]) -> Axis:
+    """The positions and unit in these columns' names."""
+    headings = _headings(table)
+    if plain := [name for name in columns if name not in headings]:
+        raise InputError(
+            f"{table.path}: {name_a_few(plain)} state no wavelength. Give --wavelengths."
+        )
+    found = [headings[name] for name in columns]
+    spelled = {(each["unit"] or each["prefix"] or "").lower() for each in found}
+    units = {_UNITS[unit] for unit in spelled if unit in _UNITS}
+    if len(units) > 1:
+        raise InputError(
+            f"{table.path} mixes the units {name_a_few(sorted(units))}. Give --columns FIRST:LAST."
+        )
+    # As a part of the table, so that its cells settle whether '1,050' has a decimal comma.
+    cells = pd.DataFrame([[each["number"] for each in found]], ["1"], columns, dtype=object)
+    numbers = Table(cells, table.path, row_word="header row", whole=table).numbers(columns)[0]
+    return Axis(columns, numbers, next(iter(units), ""))
+
+
+def segments(positions: np.ndarray, max_gap: float | None = None) -> np.ndarray:
+    """For rising positions, the number from 0 of the stretch between gaps that each is in."""
+    steps = np.diff(positions)
+    if max_gap is not None and not max_gap > 0:
+        raise InputError(f"The largest step that is no gap must be above 0, not {max_gap}.")
+    limit = max_gap or GAP_FACTOR * median_filter(steps, _NEARBY_STEPS, mode="mirror")
+    return np.concatenate([[0], np.cumsum(steps > limit * (1 + 1e-6))])
+
+
+def numbered_families(table: Table) -> list[list[str]]:
+    """The numbered columns by the word before their number, the largest family first."""
+    families = defaultdict(list)
+    for name, heading in _headings(table).items():
+        families[(heading["prefix"] or "").casefold()].append(name)
+    return sorted(families.values(), key=len, reverse=True)
+
+
+def _headings(table: Table) -> dict[str, re.Match[str]]:
+    matches = zip(table.cells, map(_HEADING.fullmatch, table.header), strict=True)
+    return {name: match for name, match in matches if match}
+
+
+def _numbered_columns(table: Table) -> list[str]:
+    largest, second, *_ = *numbered_families(table), list[str](), list[str]()
+    if second and len(second) >= min(len(largest) / 2, _REAL_SPECTRUM):
+        raise InputError(
+            f"{table.path} may hold two spectra: {largest[0]!r} to {largest[-1]!r}, and "
+            f"{second[0]!r} to {second[-1]!r}. Choose with --columns FIRST:LAST."
+        )
+    return largest
+
+
+def _chosen_columns(table: Table, columns: str | Sequence[str]) -> list[str]:
+    if not isinstance(columns, str):
+        return [table.column(str(name)) for name in columns]
+    if columns.count(":") != 1:
+        raise InputError(f"Give the spectrum's columns as FIRST:LAST, not {columns!r}.")
+    names = list(table.cells)
+    first, last = sorted(names.index(table.column(end.strip())) for end in columns.split(":"))
+    return names[first : last + 1]
+
+
+def _given_positions(wavelengths: Any, count: int) -> np.ndarray:
+    ends = isinstance(wavelengths, str) and re.fullmatch(r"([-\d.]+):([-\d.]+)", wavelengths)
+    if isinstance(wavelengths, str | os.PathLike) and not ends:
+        listed = read_table(wavelengths, header=False)
+        wavelengths = complete_numbers(listed, list(listed.cells)).squeeze()
+    try:
+        values = np.linspace(*map(float, ends.groups()), count) if ends else wavelengths
+        positions = np.asarray(values, dtype=float)
+    except ValueError as error:
+        raise InputError(f"The wavelengths must be numbers: {error}.") from error
+    if positions.shape != (count,) or not np.isfinite(positions).all():
+        raise InputError(
+            f"The spectrum has {count} columns, so it needs one list of {count} wavelengths, "
+            f"but {np.isfinite(positions).sum()} were given."
+        )
+    return positions
+
+
+def _without_strays(axis: Axis) -> Axis:
+    """A trait called 2019, or an index called X1, is numbered like the spectrum but lies apart."""
+    order = np.argsort(axis.positions)
+    segment = segments(axis.positions[order])[np.argsort(order)]
+    sizes = np.bincount(segment)
+    long = np.flatnonzero(sizes >= _SHORTEST_RUN)
+    if sizes.max() < _REAL_SPECTRUM:
+        return axis
+    stray = (segment < long[0]) | (segment > long[-1])
+    if stray.any():
+        message = (
+            f"Left out {name_a_few(axis.only(stray).columns)}: they lie far from the rest of the "
+            "spectrum. If they belong to it, give --columns FIRST:LAST."
+        )
+        warnings.warn(message, DataWarning, stacklevel=2)
+    return axis.only(~stray)

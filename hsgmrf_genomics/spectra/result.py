@@ -1,0 +1,118 @@
+"""The result of regressing a trait on spectra."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from hsgmrf_genomics.analysis import REGION_RULE, REGION_RULE_IN_WORDS
+from hsgmrf_genomics.report.page import Page, counted
+from hsgmrf_genomics.report.regions import EFFECT_COLUMNS, regions_section
+from hsgmrf_genomics.report.result import Result
+from hsgmrf_genomics.spectra.axis import segments
+from hsgmrf_genomics.spectra.preprocessing import Preprocessing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+BANDS_FILE = "bands.csv"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SpectraResult(Result):
+    """Bands of a spectrum that predict a trait. Print it for an overview.
+
+    Attributes
+    ----------
+    spectra : as measured, with each column labelled by its position on the axis.
+    observed : the trait in the same samples.
+    unit : of the axis; empty if it is not known.
+    """
+
+    spectra: pd.DataFrame
+    observed: pd.Series
+    unit: str
+    preprocessing: Preprocessing
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """A row for each predictor, in the input's direction: its summary and its position."""
+        table = self.model.summary(self.level).assign(position=self.model.graph_.positions)
+        falling = self.spectra.columns.is_monotonic_decreasing
+        return table[::-1].reset_index(drop=True) if falling else table
+
+    @cached_property
+    def bands(self) -> pd.DataFrame:
+        """A row for each band in rising order, with start, end and peak in the axis's units."""
+        regions = self.model.regions(self.level, rule=REGION_RULE)
+        position = self.coefficients.set_index("name")["position"]
+        ends = {"start": "first", "end": "last", "peak": "peak"}
+        places = pd.DataFrame({new: regions[old].map(position) for new, old in ends.items()})
+        bands = places.join(regions[EFFECT_COLUMNS]).astype(float)
+        bands = bands.sort_values("start", ignore_index=True)
+        bands.insert(0, "band", np.arange(1, len(bands) + 1))
+        return bands
+
+    def plot(self) -> "Figure":
+        from hsgmrf_genomics.report.spectrum import plot_spectrum
+
+        rising = self.spectra.sort_index(axis=1)
+        stretch = segments(rising.columns.to_numpy(dtype=float), self.preprocessing.max_gap)
+        # Per standard deviation, or the wavelengths that vary least would dwarf the others.
+        effects = self.model.summary(self.level)[["mean", "lower", "upper"]]
+        effects = effects.mul(self.model.posterior_.x_sd, axis=0).assign(
+            position=self.model.graph_.positions, segment=self.model.graph_.components
+        )
+        falling = self.spectra.columns.is_monotonic_decreasing
+        return plot_spectrum(
+            rising, stretch, self.observed, effects, self.bands, unit=self.unit, falling=falling
+        )
+
+    def page(self) -> Page:
+        unit = f" ({self.unit})" if self.unit else ""
+        places = {
+            "Band": self.bands["band"].map(str),
+            f"From{unit}": self.bands["start"].map("{:g}".format),
+            f"To{unit}": self.bands["end"].map("{:g}".format),
+            f"Peak{unit}": self.bands["peak"].map("{:g}".format),
+        }
+        return Page(
+            title=f"Spectral bands for {self.trait}",
+            answer=self._answer(),
+            caption=(
+                "Above, the spectra as measured, coloured by the trait. Below, the posterior mean "
+                f"effect of one standard deviation of each predictor, with its {self.percent} "
+                "interval. Bands are shaded and numbered."
+            ),
+            findings=regions_section("Bands", places, self.bands, numeric=list(places)),
+            details=[],
+            converged=self.converged,
+            convergence=self.convergence_in_words(),
+            understood=self.understood,
+            dropped=self.dropped_in_words(),
+            methods=(
+                f"We regressed {self.trait} (n = {len(self.observed):,}) on {self.preprocessing}, "
+                f"at all wavelengths at once, under the {self.model.prior} shrinkage prior. Bands "
+                f"are {REGION_RULE_IN_WORDS}, at the {self.percent} level. "
+                f"{self.sampling_in_words()}"
+            ),
+        )
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {BANDS_FILE: self.bands}
+
+    def _answer(self) -> str:
+        if self.bands.empty:
+            return (
+                f"No band stands out for {self.trait} at the {self.percent} credible level. "
+                "Wavelengths that share a signal may still predict it well; --cv tells."
+            )
+        top = self.bands.loc[self.bands["variance_explained"].idxmax()]
+        return (
+            f"Found {counted(len(self.bands), 'band')} for {self.trait} at the {self.percent} "
+            f"credible level. {'It' if len(self.bands) == 1 else 'The strongest'} peaks at "
+            f"{top['peak']:g} {self.unit}".rstrip()
+            + "."
+        )

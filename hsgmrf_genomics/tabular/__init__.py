@@ -1,0 +1,1 @@
+"""Any table of predictors, with a list of the edges between them."""

@@ -1,0 +1,126 @@
+"""Fit any table, with a list of the edges between its columns."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hsgmrf_genomics.analysis import Sampling, fit_samples, samples_in_words
+from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
+from hsgmrf_genomics.graph import Graph
+from hsgmrf_genomics.io.covariates import holds_numbers
+from hsgmrf_genomics.io.networks import read_network
+from hsgmrf_genomics.io.samples import Samples, SampleSource
+from hsgmrf_genomics.io.table import Table
+from hsgmrf_genomics.report.page import counted
+from hsgmrf_genomics.tabular.result import TableResult
+
+
+def fit_table(
+    table: SampleSource,
+    trait: Any,
+    edges: Any,
+    *,
+    ignore: str | Sequence[str] = (),
+    covariates: Any = (),
+    prior: str = "hs-gmrf",
+    level: float = 0.95,
+    seed: int | None = None,
+    jobs: int = 1,
+    n_draws: int | None = None,
+    cv: int | None = None,
+    groups: Any = None,
+    verbose: bool = False,
+) -> TableResult:
+    """Regress a trait on a table's numeric columns, with linked columns sharing their effects.
+
+    Parameters
+    ----------
+    table : a file, DataFrame or array with a row for each sample.
+    trait : a column's name, or a value for each sample.
+    edges : pairs of column names, a `Graph`, or anything that `read_network` reads.
+    ignore : numeric columns that are not predictors, such as other traits.
+    covariates, cv, groups : as for `analyze_spectra`.
+    prior, level, seed, jobs, n_draws, verbose : as for `map_qtl`.
+    """
+    sampling = Sampling(prior, level, seed, jobs, n_draws, cv, verbose)
+    samples = Samples.read(table, trait, covariates, groups)
+    names, dropped = _predictor_columns(samples.candidates, ignore)
+    samples = samples.without_blank_rows(names)
+    X = pd.DataFrame(samples.predictors(names), samples.y.index, names)
+    network = read_network(_as_network(edges), among=set(names))
+    graph, strangers = _graph(network, names)
+    files = list(samples.files)
+    if isinstance(edges, str | os.PathLike):
+        files.append(Path(edges).expanduser().resolve())
+    fields = fit_samples(
+        samples,
+        X,
+        graph,
+        sampling,
+        settings={"inputs": files},
+        metadata={"adapter": "table"},
+        dropped={**dropped, "names in the edges that are not predictors": strangers},
+    )
+    understood = [*_graph_in_words(graph, len(network)), samples_in_words(samples)]
+    return TableResult(**fields, understood=understood, inputs=files)
+
+
+def _predictor_columns(
+    table: Table, ignore: str | Sequence[str]
+) -> tuple[list[str], dict[str, list[str]]]:
+    ignored = [table.column(name) for name in ([ignore] if isinstance(ignore, str) else ignore)]
+    header = pd.Index(table.header)
+    if header.has_duplicates:
+        repeated = name_a_few(header[header.duplicated()].unique())
+        raise InputError(f"{table.path} has several columns named {repeated}. Rename all but one.")
+    numeric = {name: holds_numbers(table, name) for name in table.cells if name not in ignored}
+    if not any(numeric.values()):
+        raise InputError(f"{table.path} has no column of numbers to predict the trait from.")
+    text = [name for name in numeric if not numeric[name]]
+    names = [name for name in numeric if numeric[name]]
+    return names, {"ignored columns": ignored, "columns without numbers": text}
+
+
+def _as_network(edges: Any) -> Any:
+    if isinstance(edges, Graph):
+        return edges.to_frame()
+    if not isinstance(edges, list | tuple):
+        return edges
+    if any(isinstance(pair, str) or len(pair) != 2 for pair in edges):
+        raise InputError("Each edge must be a pair of column names.")
+    return pd.DataFrame(edges, columns=["source", "target"])
+
+
+def _graph(network: pd.DataFrame, names: list[str]) -> tuple[Graph, list[str]]:
+    """The graph of the edges with both ends among `names`, and the other names in the edges."""
+    ends = network[["source", "target"]]
+    known = ends.isin(names).to_numpy(dtype=bool)
+    strangers, kept = list(pd.unique(ends.to_numpy()[~known])), network[known.all(axis=1)]
+    if kept.empty:
+        raise InputError(
+            f"No edge joins two predictors. The edges name {name_a_few(strangers) or 'no others'}, "
+            f"and the table has {name_a_few(names)}."
+        )
+    if strangers:
+        message = (
+            f"Left out {counted(len(network) - len(kept), 'edge')} with names that are not among "
+            f"the predictors: {name_a_few(strangers)}."
+        )
+        warnings.warn(message, DataWarning, stacklevel=3)
+    graph = Graph.from_edges(kept[ends.columns], names, signs=kept["sign"], weights=kept["weight"])
+    return graph, strangers
+
+
+def _graph_in_words(graph: Graph, n_listed: int) -> list[str]:
+    alone = graph.nodes.delete(graph.edges.ravel())
+    words = [
+        f"Read {counted(graph.n_nodes, 'predictor')}; {graph.n_edges:,} of the "
+        f"{counted(n_listed, 'edge')} join them."
+    ]
+    if len(alone):
+        words.append(f"Predictors in no edge, which --ignore leaves out: {name_a_few(alone, 10)}.")
+    return words

@@ -1,0 +1,71 @@
+"""The result of fitting a table with an edge list."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from hsgmrf_genomics.analysis import REGION_RULE, REGION_RULE_IN_WORDS
+from hsgmrf_genomics.errors import name_a_few
+from hsgmrf_genomics.report.page import Page, counted
+from hsgmrf_genomics.report.regions import EFFECT_COLUMNS, regions_section
+from hsgmrf_genomics.report.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+REGIONS_FILE, EDGES_FILE = "regions.csv", "fitted_edges.csv"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class TableResult(Result):
+    """Connected sets of predictors that affect a trait. Print it for an overview."""
+
+    @cached_property
+    def regions(self) -> pd.DataFrame:
+        """A row for each region, the strongest first. `members` holds a tuple of names."""
+        found = self.model.regions(self.level, rule=REGION_RULE)
+        found = found.sort_values("variance_explained", ascending=False, ignore_index=True)
+        found = found.assign(region=found.index + 1, size=found["members"].map(len))
+        return found[["region", "peak", "size", "members", *EFFECT_COLUMNS]]
+
+    def plot(self) -> "Figure":
+        from hsgmrf_genomics.report.network import plot_network
+
+        return plot_network(self.model.graph_, self.coefficients, title=self.trait)
+
+    def page(self) -> Page:
+        regions, graph = self.regions, self.model.graph_
+        places = {
+            "Region": regions["region"].map(str),
+            "Peak": regions["peak"],
+            "Members": regions["members"].map(lambda names: name_a_few(names, 4)),
+        }
+        return Page(
+            title=f"Predictors of {self.trait}",
+            answer=(
+                f"Found {counted(len(regions), 'region')} for {self.trait} at the {self.percent} "
+                f"credible level, holding {counted(int(regions['size'].sum()), 'predictor')}."
+            ),
+            caption=(
+                "The selected predictors and the edges among them, beside the posterior mean and "
+                f"{self.percent} interval of each one's effect."
+            ),
+            findings=regions_section("Regions", places, regions, numeric=["Region"]),
+            details=[],
+            converged=self.converged,
+            convergence=self.convergence_in_words(),
+            understood=self.understood,
+            dropped=self.dropped_in_words(),
+            methods=(
+                f"We regressed {self.trait} (n = {self.summary['n_samples']:,}) on "
+                f"{counted(graph.n_nodes, 'predictor')} joined by {counted(graph.n_edges, 'edge')}, "
+                f"under the {self.model.prior} shrinkage prior. Regions are {REGION_RULE_IN_WORDS}, "
+                f"at the {self.percent} level. {self.sampling_in_words()}"
+            ),
+        )
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        regions = self.regions.assign(members=self.regions["members"].map(";".join))
+        return {REGIONS_FILE: regions, EDGES_FILE: self.model.graph_.to_frame()}
