@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from hsgmrf_genomics.annotation import read_genes
     from hsgmrf_genomics.errors import ConvergenceWarning, DataWarning, InputError
+    from hsgmrf_genomics.expression.analysis import analyze_expression
+    from hsgmrf_genomics.expression.result import ExpressionResult
     from hsgmrf_genomics.graph import Graph
     from hsgmrf_genomics.model import HSGMRFRegressor, load_fit
     from hsgmrf_genomics.prediction import predict
@@ -22,12 +24,14 @@ __all__ = [
     "ConvergenceWarning",
     "Cross",
     "DataWarning",
+    "ExpressionResult",
     "Graph",
     "HSGMRFRegressor",
     "InputError",
     "QTLResult",
     "SpectraResult",
     "TableResult",
+    "analyze_expression",
     "analyze_spectra",
     "fit_table",
     "load_fit",
@@ -42,12 +46,14 @@ _MODULE_OF = {
     "ConvergenceWarning": "errors",
     "Cross": "qtl.cross",
     "DataWarning": "errors",
+    "ExpressionResult": "expression.result",
     "Graph": "graph",
     "HSGMRFRegressor": "model",
     "InputError": "errors",
     "QTLResult": "qtl.result",
     "SpectraResult": "spectra.result",
     "TableResult": "tabular.result",
+    "analyze_expression": "expression.analysis",
     "analyze_spectra": "spectra.analysis",
     "fit_table": "tabular.analysis",
     "load_fit": "model",

@@ -14,7 +14,7 @@ from hsgmrf_genomics.io.records import Gene, data_lines
 from hsgmrf_genomics.io.table import Table, TableSource, as_table
 
 # The later names are those of Ensembl BioMart's exports.
-_HEADERS = {
+HEADERS = {
     "chrom": (
         *("chrom", "chr", "chromosome", "seqid", "seqname", "seqnames"),
         *("chromosome_name", "Chromosome/scaffold name", "accession"),
@@ -62,11 +62,11 @@ def _feature_reader(path: Path) -> Callable[[Path], list[Gene]] | None:
 
 
 def _from_table(table: Table) -> pd.DataFrame:
-    chrom, start, end = (table.column(*_HEADERS[field]) for field in ("chrom", "start", "end"))
+    chrom, start, end = (table.column(*HEADERS[field]) for field in ("chrom", "start", "end"))
     genes = pd.DataFrame(table.numbers([start, end]), table.cells.index, ["start", "end"])
     genes["chrom"] = table.cells[chrom]
     for field in ("strand", "gene_id", "name", "description"):
-        header = table.find_column(*_HEADERS[field])
+        header = table.find_column(*HEADERS[field])
         genes[field] = "" if header is None else table.cells[header].replace(["NA", "."], "")
     genes["gene_id"] = genes["gene_id"].str.replace(ID_PREFIX, "", regex=True)
     genes["gene_id"] = genes["gene_id"].mask(genes["gene_id"] == "", genes["name"])

@@ -1,0 +1,1 @@
+"""Gene expression: from a matrix and a trait to modules, genes and operons."""

@@ -1,0 +1,209 @@
+"""Analyse expression: from a matrix and a trait to modules, genes and operons."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hsgmrf_genomics.analysis import Sampling, fit_samples, samples_in_words
+from hsgmrf_genomics.annotation.names import GeneIndex
+from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.expression.coexpression import Coexpression
+from hsgmrf_genomics.expression.dataset import Dataset
+from hsgmrf_genomics.expression.known import KnownNetwork
+from hsgmrf_genomics.expression.result import KEY, ExpressionResult
+from hsgmrf_genomics.expression.sources import is_path, open_source
+from hsgmrf_genomics.graph import Graph
+from hsgmrf_genomics.io.table import TableSource
+from hsgmrf_genomics.model import HSGMRFRegressor
+from hsgmrf_genomics.model.cross_validation import (
+    CrossValidation,
+    Folds,
+    cross_validate,
+    fold_model,
+    plan_folds,
+)
+from hsgmrf_genomics.model.priors import check_prior
+from hsgmrf_genomics.model.seeds import settle_seed
+from hsgmrf_genomics.report.page import counted
+
+OPERON_NETWORK = "operons"
+GraphRecipe = Coexpression | KnownNetwork
+
+
+def analyze_expression(
+    matrix: Any,
+    trait: str,
+    *,
+    pheno: TableSource | None = None,
+    layer: str | None = None,
+    covariates: str | Sequence[str] = (),
+    ignore: str | Sequence[str] = (),
+    network: Any = None,
+    engine: str = Coexpression.engine,
+    min_correlation: float = Coexpression.min_correlation,
+    max_cluster_size: int = Coexpression.max_cluster_size,
+    genes: TableSource | None = None,
+    synonyms: TableSource | None = None,
+    operons: TableSource | None = None,
+    key_added: str | None = KEY,
+    prior: str = "hs-gmrf",
+    level: float = 0.95,
+    seed: int | None = None,
+    jobs: int = 1,
+    n_draws: int | None = None,
+    cv: int | None = None,
+    groups: str | None = None,
+    verbose: bool = False,
+) -> ExpressionResult:
+    """Find the modules of genes whose expression predicts a trait.
+
+    Parameters
+    ----------
+    matrix : normalised expression: AnnData, a DataFrame, or an .h5ad, RData, RDS or table file.
+        Genes may be in rows or in columns.
+    trait : the name of a column of `pheno`, of `obs`, or of a column or row of the table.
+    pheno : the traits, if they are apart from the matrix. Samples are matched by ID.
+    layer : the AnnData layer to use in place of X, or the matrix's name in an R file.
+    covariates : columns beside the trait to adjust for, which are not shrunk.
+    ignore : columns of the matrix that are not genes, such as other traits.
+    network : a known network (see `read_network`), or "operons". By default a graph is estimated.
+    engine : what estimates it: "python", "r" (mclust and glasso) or "cvglasso" (mclust and CVglasso).
+    min_correlation, max_cluster_size : how tight, and how small, its clusters must be.
+    genes, synonyms, operons : files or DataFrames that lead from probes to genes and operons.
+    key_added : the prefix of what is added to an AnnData object, in place; None adds nothing.
+        A file is never changed.
+    cv : the number of folds, for a cross-validated error. The graph is built again in each.
+    groups : a column beside the trait; samples that share its value stay in one fold.
+    prior, level, seed, jobs, n_draws, verbose : as for `map_qtl`.
+    """
+    check_prior(prior)
+    sampling = Sampling(prior, level, settle_seed(seed), jobs, n_draws, None, verbose)
+    estimated = Coexpression(engine, min_correlation, max_cluster_size)
+    source = open_source(matrix, _name(trait), pheno, layer)
+    data = Dataset.of(source, trait, _names(covariates), groups, _names(ignore))
+    index = GeneIndex(genes, synonyms, operons)
+    annotation = _annotate(index, data.labels)
+    recipe = _recipe(network, estimated, data.labels, index)
+    folds = plan_folds(
+        data.expression, cv, seed=settle_seed(sampling.seed), groups=data.samples.groups
+    )
+    graph = recipe.graph(data.expression)
+    given = (matrix, pheno, network, genes, synonyms, operons)
+    files = [Path(each).expanduser().resolve() for each in given if _is_file(each)]
+    settings = {
+        "inputs": files,
+        "is_anndata": source.adata is not None,
+        "layer": layer,
+        **(asdict(estimated) if network is None else {"engine": None}),
+        "graph": recipe.in_words(),
+        "n_edges": graph.n_edges,
+    }
+    fields = fit_samples(
+        replace(data.samples, groups=None),
+        data.expression,
+        graph,
+        sampling,
+        settings=settings,
+        metadata={"adapter": "table"},  # new samples need no preparation, as for a plain table
+        dropped={**recipe.left_out(), "ambiguous names among the operons": index.unplaced},
+    )
+    fields["settings"]["groups"] = groups
+    fields["cv"] = folds and _cross_validate(fields["model"], data, recipe, folds)
+    result = ExpressionResult(
+        **fields,
+        understood=[
+            *data.notes,
+            *([] if annotation is None else _annotation_in_words(annotation, data.labels)),
+            recipe.in_words(),
+            _graph_in_words(graph, network is None),
+            samples_in_words(data.samples),
+        ],
+        inputs=files,
+        annotation=annotation,
+        operon_sizes=None if operons is None else index.operon_sizes,
+        adata=source.adata if is_path(matrix) else None,
+        key=key_added,
+    )
+    if source.adata is not None and key_added is not None:
+        result.annotate(source.adata, key_added)
+    return result
+
+
+def _name(trait: object) -> str:
+    if not isinstance(trait, str):
+        raise InputError("The trait must be a column's name. Give its values in `pheno`.")
+    return trait
+
+
+def _names(given: str | Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _is_file(source: Any) -> bool:
+    return is_path(source) and source != OPERON_NETWORK
+
+
+def _annotate(index: GeneIndex, labels: Sequence[str]) -> pd.DataFrame | None:
+    if not index.gene_ids:
+        return None
+    annotation = index.annotate(labels)
+    if (annotation["gene_id"] == "").all():
+        raise InputError(
+            f"None of the data's names ({name_a_few(labels, 3)}) is among the annotated genes "
+            f"({name_a_few(index.gene_ids, 3)}). Give a --synonyms table that translates them."
+        )
+    return annotation
+
+
+def _recipe(
+    network: Any, estimated: Coexpression, labels: Sequence[str], index: GeneIndex
+) -> GraphRecipe:
+    if network is None:
+        return estimated
+    if estimated != Coexpression():
+        raise InputError("A known network is not estimated: leave out the engine and its settings.")
+    if isinstance(network, str) and network == OPERON_NETWORK:
+        return KnownNetwork.of_operons(labels, index)
+    return KnownNetwork.read(network, labels, index)
+
+
+def _cross_validate(
+    model: HSGMRFRegressor, data: Dataset, recipe: GraphRecipe, folds: Folds
+) -> CrossValidation:
+    X, y, covariates = data.expression, data.samples.y, data.samples.covariates
+
+    def predict(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        fit = fold_model(model, recipe.graph(X.iloc[train]))
+        fit.fit(X.iloc[train], y.iloc[train], covariates.iloc[train])
+        return fit.predict(X.iloc[test], covariates.iloc[test])
+
+    return cross_validate(predict, y, folds, verbose=model.verbose)
+
+
+def _annotation_in_words(annotation: pd.DataFrame, labels: Sequence[str]) -> list[str]:
+    names = pd.Series(labels).groupby(annotation["matched_by"]).agg(list)
+    by_name, by_synonym = (len(names.get(kind, [])) for kind in ("name", "synonym"))
+    words = [
+        f"{by_name + by_synonym:,} of the {len(labels):,} names have a gene: {by_name:,} by its ID "
+        f"or name, and {by_synonym:,} by a synonym."
+    ]
+    for kind, what in (("ambiguous", "Could be several genes"), ("none", "Match no gene")):
+        if kind in names:
+            listed = f"({len(names[kind]):,}): {name_a_few(names[kind])}"
+            words.append(f"{what}, and are fitted under their own names {listed}.")
+    return words
+
+
+def _graph_in_words(graph: Graph, estimated: bool) -> str:
+    if not graph.n_edges:
+        remedy = " Lower --min-correlation, or give a --network." if estimated else ""
+        return f"The graph has no edges, so the prior is the plain horseshoe.{remedy}"
+    sizes = np.bincount(graph.components)
+    return (
+        f"It has {counted(graph.n_edges, 'edge')}, which join {sizes[sizes > 1].sum():,} genes in "
+        f"{counted(int((sizes > 1).sum()), 'component')}; the largest has {sizes.max():,} genes."
+    )

@@ -1,0 +1,100 @@
+"""Which way round a table lies, and which column names its rows. Names decide; shape never does."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.io.numbers import is_number
+from hsgmrf_genomics.io.rqtl import find_id_column, read_ids
+from hsgmrf_genomics.io.samples import label_columns
+from hsgmrf_genomics.io.table import Table
+
+_GENE_COLUMNS = ("gene", "gene_id", "probe", "probe_id", "ID_REF", "symbol", "gene_name", "entrez")
+
+
+class SampleRows(NamedTuple):
+    """A table with a row for each sample and no columns of labels, and their IDs if it has any."""
+
+    table: Table
+    ids: list[str] | None
+
+
+def as_it_lies(table: Table) -> SampleRows:
+    column = _id_column(table)
+    ids = None if column is None else read_ids(table, column)
+    return SampleRows(_without(table, {column, *label_columns(table)}), ids)
+
+
+def with_columns(table: Table, names: Collection[str], what: str) -> SampleRows:
+    """Turn the table if that makes columns of `names`: a trait, or the genes of a fit."""
+    across, down = _where(table, names, what)
+    return _turned(table) if down > across else as_it_lies(table)
+
+
+def with_samples(table: Table, ids: Collection[str]) -> SampleRows:
+    """Turn the table if its header holds the samples' `ids`."""
+    across, down = _where(table, ids, "the samples' IDs")
+    return _turned(table) if across > down else as_it_lies(table)
+
+
+def _where(table: Table, names: Collection[str], what: str) -> tuple[int, int]:
+    """How many of the names are in the header, and how many name rows."""
+    column, wanted = _gene_column(table), set(names)
+    across = len(wanted.intersection(table.header))
+    down = 0 if column is None else len(wanted.intersection(table.cells[column]))
+    if across and across == down:
+        raise InputError(
+            f"{table.path} has {what} among both its rows and its columns "
+            f"({name_a_few(wanted.intersection(table.header))}), so it could lie either way round."
+        )
+    return across, down
+
+
+def _turned(table: Table) -> SampleRows:
+    column = _gene_column(table)
+    if column is None:
+        raise InputError(f"{table.path} has genes in rows, but no column 'gene' to name them.")
+    genes = table.cells[column]
+    if (blank := genes == "").any():
+        raise InputError(f"{table.place(blank.idxmax(), column)}: the gene has no name.")
+    body = _without(table, {column, *label_columns(table)})
+    if repeated := [a for a, b in zip(body.header, body.cells, strict=True) if a != b]:
+        raise InputError(f"{table.path} has several samples named {name_a_few(repeated)}.")
+    numbers = table.cells.columns.get_indexer(body.cells.columns) + 1
+    turned = Table.from_grid(body.cells.to_numpy().T, list(genes), numbers, table.path, "column")
+    return SampleRows(turned, list(body.header))
+
+
+def _gene_column(table: Table) -> str | None:
+    """The column that would name the genes if they were in rows."""
+    start = table.part(columns=slice(2))
+    candidates = [_id_column(start), start.find_column(*_GENE_COLUMNS), _text_column(start)]
+    return next(filter(None, candidates), None)
+
+
+def _id_column(table: Table) -> str | None:
+    for column in label_columns(table):
+        if not _is_counter(table, column):
+            return column
+    rest = _without(table, set(label_columns(table)))
+    first = rest.part(columns=slice(1))
+    column = find_id_column(first) or _text_column(first)
+    return column if column is not None and table.cells[column].is_unique else None
+
+
+def _text_column(table: Table) -> str | None:
+    texts = (
+        name for name, cells in table.cells.items() if 2 * sum(map(is_number, cells)) < len(cells)
+    )
+    return next(texts, None)
+
+
+def _is_counter(table: Table, column: str) -> bool:
+    """Row numbers, from 0 as pandas writes them or from 1 as R does, are not IDs."""
+    cells = list(table.cells[column])
+    unnamed = not table.header[table.cells.columns.get_loc(column)]
+    return unnamed and any(cells == list(map(str, range(i, i + len(cells)))) for i in (0, 1))
+
+
+def _without(table: Table, columns: Collection[str | None]) -> Table:
+    return table.part(columns=[i for i, name in enumerate(table.cells) if name not in columns])

@@ -1,0 +1,107 @@
+"""An expression result in plain words and short tables."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from hsgmrf_genomics.report.page import Page, Section, counted
+from hsgmrf_genomics.report.regions import regions_section
+
+if TYPE_CHECKING:
+    from hsgmrf_genomics.expression.result import ExpressionResult
+
+_MOST_LISTED = 8
+_GENE_HEADINGS = {
+    "module": "Module",
+    "name": "Predictor",
+    "gene": "Gene",
+    "gene_id": "ID",
+    "operon": "Operon",
+    "mean": "Effect",
+    "lower": "Lower",
+    "upper": "Upper",
+    "description": "Description",
+}
+
+
+def expression_page(result: "ExpressionResult") -> Page:
+    operons = [] if result.operons is None else [_operons(result.operons)]
+    return Page(
+        title=f"Genes for {result.trait}",
+        answer=_answer(result),
+        caption=(
+            "The selected genes and the edges among them, beside the posterior mean and "
+            f"{result.percent} interval of each one's effect. Larger nodes have larger effects."
+        ),
+        findings=_modules(result.modules),
+        details=[*operons, _genes(result.genes)],
+        converged=result.converged,
+        convergence=result.convergence_in_words(),
+        understood=result.understood,
+        dropped=result.dropped_in_words(),
+        methods=_methods(result),
+    )
+
+
+def _answer(result: "ExpressionResult") -> str:
+    modules = result.modules
+    if modules.empty:
+        return (
+            f"No gene is selected for {result.trait} at the {result.percent} credible level. With "
+            "many more genes than samples, a lower level such as 70% is usual for exploring."
+        )
+    top = modules.iloc[0]
+    operons = top.get("operons", "")
+    inside = f", in operon{'s' * (';' in operons)} {_listed(operons)}" if operons else ""
+    return (
+        f"Found {counted(len(modules), 'module')} for {result.trait} at the {result.percent} "
+        f"credible level, holding {counted(len(result.genes), 'gene')}. "
+        f"{'It' if len(modules) == 1 else 'The strongest'} has {_listed(top['genes'])}{inside}. "
+        "These are associations, and need not be causes."
+    )
+
+
+def _modules(modules: pd.DataFrame) -> Section:
+    places = {"Module": modules["module"].map(str), "Genes": modules["genes"].map(_listed)}
+    if "operons" in modules:
+        places["Operons"] = modules["operons"].map(_listed)
+    return regions_section("Modules", places, modules, numeric=["Module"])
+
+
+def _operons(operons: pd.DataFrame) -> Section:
+    headings = ["Operon", "Selected", "Of", "Genes", "Modules"]
+    cells = operons.astype(str).set_axis(headings, axis=1)
+    section = Section("Operons", cells.replace(";", ", ", regex=True), numeric=["Selected", "Of"])
+    return (
+        replace(section, note="No selected gene is in a known operon.") if cells.empty else section
+    )
+
+
+def _genes(genes: pd.DataFrame) -> Section:
+    rounded = {name: genes[name].map("{:+.3g}".format) for name in ("mean", "lower", "upper")}
+    cells = genes.assign(**rounded).filter(items=list(_GENE_HEADINGS)).astype(str)
+    return Section(
+        "Selected genes",
+        cells.rename(columns=_GENE_HEADINGS),
+        numeric=["Module", "Effect", "Lower", "Upper"],
+        searchable=True,
+    )
+
+
+def _methods(result: "ExpressionResult") -> str:
+    graph, covariates = result.model.graph_, ", ".join(result.settings["covariates"])
+    adjusted = f", with unpenalised covariates ({covariates})" if covariates else ""
+    folds = " In cross-validation the graph was built again in each fold." if result.cv else ""
+    return (
+        f"We regressed {result.trait} (n = {result.summary['n_samples']:,}) on the expression of "
+        f"{counted(graph.n_nodes, 'gene')} at once{adjusted}, under the {result.model.prior} "
+        f"shrinkage prior. {result.settings['graph']}{folds} Modules are connected sets of genes "
+        f"selected at the {result.percent} credible level. {result.sampling_in_words()}"
+    )
+
+
+def _listed(joined: str) -> str:
+    names = joined.split(";")
+    rest = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(names[:_MOST_LISTED]) + rest

@@ -1,0 +1,69 @@
+"""mclust, glasso and CVglasso, through rpy2 in a child process.
+
+In this process rpy2 would take over Ctrl-C and, under reticulate, the user's own R session.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.expression.glasso import TOLERANCE
+from hsgmrf_genomics.expression.penalty import Task
+from hsgmrf_genomics.sampler.compiled import Floats, Ints
+
+_WORKER = Path(__file__).with_name("r_worker.py")
+
+
+def mclust_labels(profiles: Floats, packages: Sequence[str]) -> Ints:
+    """The mixture component of each gene. `packages` are checked first, to fail before the wait."""
+    return _call_r("mixture_labels", [(profiles,)], ["mclust", *packages])[0].astype(np.int64)
+
+
+def glasso_paths(tasks: Sequence[Task]) -> list[Floats]:
+    return _call_r("precision_path", [(*task, TOLERANCE) for task in tasks], ["glasso"])
+
+
+def cvglasso_precisions(clusters: Sequence[Floats]) -> list[Floats]:
+    return _call_r("cvglasso_precision", [(values,) for values in clusters], ["CVglasso"])
+
+
+def _call_r(function: str, calls: list[tuple[Any, ...]], packages: Sequence[str]) -> list[Floats]:
+    """Call a function of engine.R once for each tuple of arrays."""
+    with tempfile.TemporaryDirectory(prefix="hsgmrf-r-") as folder:
+        request, reply = Path(folder, "request"), Path(folder, "reply")
+        request.write_bytes(pickle.dumps(calls))
+        # -P keeps this folder's modules from hiding others. `run` kills and reaps the child if it
+        # is interrupted.
+        done = subprocess.run(
+            [sys.executable, "-P", _WORKER, request, reply, function, *packages],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            env=_environment(folder),
+            check=False,
+        )
+        if done.returncode:
+            reason = " ".join(_last_words(done.stderr).split()) or f"status {done.returncode}."
+            raise InputError(f"The R engine stopped: {reason} The engine 'python' needs no R.")
+        return pickle.loads(reply.read_bytes())
+
+
+def _environment(folder: str) -> dict[str, str]:
+    # reticulate sets this variable to tell rpy2 that R already runs, which is untrue of the child.
+    inherited = {key: value for key, value in os.environ.items() if key != "R_SESSION_INITIALIZED"}
+    return inherited | {"TMPDIR": folder}
+
+
+def _last_words(errors: str) -> str:
+    """R's own error message, which may span lines, or else the last line."""
+    _, found, message = errors.rpartition("RRuntimeError:")
+    return message if found else errors.strip().rpartition("\n")[2]

@@ -1,0 +1,167 @@
+"""Open an expression matrix of any supported kind, with the traits that come with it."""
+
+import os
+import warnings
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.io.rdata import is_r_file, read_r_objects
+from hsgmrf_genomics.io.rows import cell_text
+from hsgmrf_genomics.io.table import Table, read_table
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A matrix as it was found.
+
+    Attributes
+    ----------
+    table : the matrix, either way round; for AnnData, its `obs`.
+    pheno : the traits, if they are not in `table`.
+    factors : the columns that are categories, even if their labels are numbers.
+    adata, values : for AnnData, the object and its chosen matrix.
+    """
+
+    table: Table
+    pheno: Table | None = None
+    factors: set[str] = field(default_factory=set)
+    adata: Any = None
+    values: Any = None
+
+
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def is_h5ad(source: Any) -> bool:
+    return is_path(source) and Path(source).suffix.lower() == ".h5ad"
+
+
+def open_source(matrix: Any, trait: str | None, pheno: Any, layer: str | None) -> Source:
+    """`trait` is looked for among an R file's other objects if there is no `pheno`."""
+    adata = values = None
+    if is_h5ad(matrix) or hasattr(matrix, "obs_names"):
+        label = str(matrix) if is_path(matrix) else "The AnnData object"
+        adata = _read_h5ad(matrix) if is_path(matrix) else matrix
+        data, values = adata.obs.rename_axis("sample id"), _layer(adata, layer, label)
+        label += " (obs)"
+    elif is_path(matrix) and is_r_file(matrix):
+        label = str(matrix)
+        data, found = _from_r(label, trait if pheno is None else None, layer)
+        if found is not None:
+            return Source(_table(data, label), _table(found, label), _factors(found))
+    elif layer is not None:
+        raise InputError("Only AnnData and R files have layers; leave the layer out.")
+    else:
+        data, label = matrix, "The expression table"
+    if pheno is None:
+        return Source(_table(data, label), None, _factors(data), adata, values)
+    traits = _table(pheno, "The table of traits")
+    return Source(_table(data, label), traits, _factors(pheno), adata, values)
+
+
+def _table(source: Any, label: str) -> Table:
+    if is_path(source):
+        return read_table(source)
+    if not isinstance(source, pd.DataFrame | pd.Series):
+        raise InputError(f"{label} must be a file or a DataFrame, not {type(source).__name__}.")
+    frame = pd.DataFrame(source)
+    # As text, an index of integers is kept: it may hold IDs.
+    names = pd.Index(map(cell_text, frame.index), dtype=object, name=frame.index.name)
+    return Table.from_frame(frame.set_axis(names), label)
+
+
+def _factors(source: Any) -> set[str]:
+    if is_path(source):
+        return set()
+    kinds = pd.DataFrame(source).dtypes.items()
+    return {cell_text(name) for name, kind in kinds if isinstance(kind, pd.CategoricalDtype)}
+
+
+def _read_h5ad(path: Any) -> Any:
+    import anndata
+
+    try:
+        with warnings.catch_warnings():
+            # Remarks on the layouts of older releases, which it reads all the same.
+            warnings.simplefilter("ignore", FutureWarning)
+            warnings.simplefilter("ignore", anndata.OldFormatWarning)
+            return anndata.read_h5ad(Path(path).expanduser())
+    except (OSError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path} cannot be read as AnnData: {error}") from error
+
+
+def _layer(adata: Any, layer: str | None, label: str) -> Any:
+    if adata.isbacked:
+        raise InputError(f"{label} is backed by a file. Pass its to_memory(), or the file's path.")
+    values = adata.X if layer is None else adata.layers.get(layer)
+    if values is None:
+        wanted = "X" if layer is None else f"layer {layer!r}"
+        raise InputError(
+            f"{label} has no {wanted}. Its layers: {name_a_few(adata.layers) or 'none'}."
+        )
+    return values
+
+
+def _from_r(
+    path: str, trait: str | None, layer: str | None
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """The matrix, and the traits if another object holds them."""
+    objects = read_r_objects(path)
+    frames = {
+        name: each.to_frame(name.rpartition("$")[2]) if isinstance(each, pd.Series) else each
+        for name, each in objects.items()
+    }
+    holders = [name for name, frame in frames.items() if trait in frame.columns]
+    tables = [name for name, each in objects.items() if isinstance(each, pd.DataFrame)]
+    chosen = _choose_matrix(path, {name: frames[name] for name in tables}, holders, layer)
+    if not holders or chosen in holders:
+        if (
+            trait is not None
+            and len(frames) > 1
+            and not holders
+            and trait not in frames[chosen].index
+        ):
+            raise InputError(f"{path} has no trait {trait!r} in any of {name_a_few(frames, 20)}.")
+        return frames[chosen], None
+    if len(holders) > 1:
+        raise InputError(f"{path} has {trait!r} in each of {name_a_few(holders)}. Keep only one.")
+    return _paired(path, frames[chosen], frames[holders[0]])
+
+
+def _choose_matrix(
+    path: str, tables: dict[str, pd.DataFrame], holders: list[str], layer: str | None
+) -> str:
+    if layer is not None:
+        fitting = [name for name in tables if layer in (name, name.rpartition("$")[2])]
+    else:
+        numeric = [name for name in tables if tables[name].select_dtypes("number").shape[1] > 1]
+        fitting = [name for name in numeric if name not in holders] or numeric
+    if len(fitting) != 1:
+        raise InputError(
+            f"{path} holds the tables [{name_a_few(tables, 20)}]. "
+            "Name the one with the expression values by --layer."
+        )
+    return fitting[0]
+
+
+def _paired(
+    path: str, matrix: pd.DataFrame, traits: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """R pairs a vector without names with a matrix by position: give it the samples' names."""
+    has_text = any(pd.api.types.is_string_dtype(kind) for kind in traits.dtypes)
+    if not isinstance(traits.index, pd.RangeIndex) or has_text:
+        return matrix, traits
+    fitting = np.flatnonzero(np.array(matrix.shape) == len(traits))
+    if len(fitting) != 1:
+        raise InputError(
+            f"{path} has {len(traits)} values of the trait, without names, for a matrix of "
+            f"{matrix.shape[0]} × {matrix.shape[1]}. Give them the samples' names."
+        )
+    matrix = matrix.T if fitting[0] else matrix
+    return matrix, traits.set_axis(matrix.index)

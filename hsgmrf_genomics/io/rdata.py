@@ -1,0 +1,80 @@
+"""R's data files: RData and RDS."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.io.text import FilePath, read_bytes
+
+_SUFFIXES = (".rdata", ".rda", ".rds")
+
+
+def is_r_file(path: FilePath) -> bool:
+    return Path(path).suffix.lower() in _SUFFIXES
+
+
+def read_r_objects(path: FilePath) -> dict[str, pd.DataFrame | pd.Series]:
+    """The data frames, matrices and vectors in a file, by R's name for them, such as ``data$x``.
+
+    Lists are opened, and so are data frames that hold a matrix. What has no names has a RangeIndex.
+    """
+    import rdata
+
+    content = read_bytes(path)
+    constructors = {**rdata.conversion.DEFAULT_CLASS_MAP, "data.frame": _data_frame}
+    try:
+        with warnings.catch_warnings():
+            # It warns of each class that it has no use for, such as AsIs.
+            warnings.simplefilter("ignore", UserWarning)
+            parsed = rdata.parser.parse_data(content)
+            found = rdata.conversion.convert(parsed, constructors, default_encoding="utf-8")
+    except Exception as error:  # a damaged file fails in any of the parser's layers
+        raise InputError(f"{path} cannot be read as RData or RDS: {error}") from error
+    return dict(_flatten(found, "" if isinstance(found, dict) else Path(path).stem))
+
+
+def _data_frame(columns: Mapping[str, Any], attributes: Mapping[str, Any]) -> Any:
+    from rdata.conversion import dataframe_constructor
+
+    names = attributes["names"]
+    if len(set(names)) < len(names):
+        raise ValueError("a data frame has columns of the same name. Use make.unique() on them.")
+    matrices = {name: _matrix(value) for name, value in columns.items() if np.ndim(value) == 2}
+    plain = {name: value for name, value in columns.items() if name not in matrices}
+    frame = dataframe_constructor(plain, attributes).rename(columns=str)
+    if not matrices:
+        return frame
+    return {"": frame} | {name: matrix.set_axis(frame.index) for name, matrix in matrices.items()}
+
+
+def _flatten(value: Any, name: str) -> Iterator[tuple[str, pd.DataFrame | pd.Series]]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _flatten(item, "$".join(filter(None, [name, str(key)])))
+    elif isinstance(value, pd.DataFrame):
+        yield name, value
+    elif getattr(value, "ndim", 0) == 2:
+        yield name, _matrix(value)
+    elif isinstance(value, pd.Categorical):
+        yield name, pd.Series(value)
+    elif getattr(value, "ndim", 0) == 1:
+        yield name, pd.Series(_values(value), *_names(value))
+
+
+def _matrix(array: Any) -> pd.DataFrame:
+    return pd.DataFrame(_values(array), *_names(array))
+
+
+def _values(array: Any) -> np.ndarray:
+    """Integers and logicals come masked where they are NA."""
+    return array.astype(float).filled(np.nan) if np.ma.isMaskedArray(array) else np.asarray(array)
+
+
+def _names(array: Any) -> list[pd.Index | None]:
+    """The names along each axis. Only an array that has some comes as xarray's."""
+    return [array.indexes.get(axis) for axis in getattr(array, "dims", ())]
