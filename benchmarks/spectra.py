@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.cross_decomposition import PLSRegression
 
-from hsgmrf_genomics import Graph, HSGMRFRegressor
+from hsgmrf_genomics import HSGMRFRegressor
 from hsgmrf_genomics.io.samples import Samples
 from hsgmrf_genomics.model.cross_validation import (
     Folds,
@@ -78,7 +78,7 @@ def compare(name: str, steps: Preprocessing, prior: str, seed: int) -> dict[str,
     spectra, y = load(name)
     X, found = steps.apply(spectra)
     folds = _folds(X, seed)
-    model = HSGMRFRegressor(Graph.chain(found.segment), prior=prior, random_state=seed)
+    model = HSGMRFRegressor(found.chain(), prior=prior, random_state=seed)
     ours = cross_validate_model(model, pd.DataFrame(X), y, pd.DataFrame(index=y.index), folds)
     return {
         "data": name,

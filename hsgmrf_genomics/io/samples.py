@@ -70,15 +70,14 @@ class SampleTable:
 
     def columns_of(self, given: Any, role: str) -> Table:
         """The columns that `given` names, or its own values in the order of these rows."""
-        if isinstance(given, str):
-            given = [given]
-        if role == "covariate" and isinstance(given, list | tuple) and not any(map(_value, given)):
-            return self._named(given)
-        if isinstance(given, list) and len(given) == 1:
+        if np.ndim(given) == 0:
+            return self._named([given])
+        several = role == "covariate" and isinstance(given, list | tuple)
+        if several and all(isinstance(name, str) for name in given):
             return self._named(given)
         frame = pd.DataFrame(given)
-        if isinstance(frame.columns, pd.RangeIndex):
-            frame.columns = [role + f" {i + 1}" * (frame.shape[1] > 1) for i in frame.columns]
+        if frame.columns.inferred_type != "string":  # or they could pass for numbered predictors
+            frame.columns = [role + f" {i}" * (frame.shape[1] > 1) for i in frame.columns]
         if role != "covariate" and frame.shape[1] != 1:
             raise InputError(f"The {role} must be one column, not {frame.shape[1]}.")
         if isinstance(given, pd.Series | pd.DataFrame):
@@ -202,10 +201,6 @@ def _ids(table: Table) -> tuple[pd.Index, bool]:
         if labels(table, column).notna().all():
             return pd.Index(table.cells[column].to_numpy(), dtype=object), True
     return pd.Index([f"{table.row_word} {row}" for row in table.cells.index], dtype=object), False
-
-
-def _value(item: object) -> bool:
-    return not isinstance(item, str)
 
 
 def _complete_rows(ids: pd.Index, *tables: Table) -> tuple[list[int], dict[str, list[str]]]:

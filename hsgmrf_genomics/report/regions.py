@@ -15,12 +15,10 @@ def regions_section(
     """`places` are the first columns, as text; those named in `numeric` are set to the right."""
     effects = {
         "Effect": regions["effect"].map("{:+.4g}".format),
+        "Lower": regions["lower"].map("{:+.4g}".format),
+        "Upper": regions["upper"].map("{:+.4g}".format),
         "Probability": regions["probability"].map("{:.3f}".format).replace("1.000", ">0.999"),
-        "Variance": regions["variance_explained"].map("{:.1%}".format),
     }
-    note = (
-        "The effect is the sum of the coefficients. The variance is that of this part of the "
-        "prediction, as a share of the trait's; correlated parts can offset each other."
-    )
+    note = "The effect is the sum of the coefficients, and the probability is that of its sign."
     cells = pd.DataFrame({**places, **effects})
     return Section(heading, cells, "" if regions.empty else note, [*numeric, *effects])

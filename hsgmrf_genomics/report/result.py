@@ -15,7 +15,7 @@ import pandas as pd
 from hsgmrf_genomics.errors import check_level, name_a_few
 from hsgmrf_genomics.io.output import PROGRAM, Writer, check_folder, write_folder
 from hsgmrf_genomics.io.text_formats import json_ready, write_csv
-from hsgmrf_genomics.report.page import Page
+from hsgmrf_genomics.report.page import Page, Section
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -123,6 +123,17 @@ class Result(ABC):
 
     def __repr__(self) -> str:
         return str(self)
+
+    def page_with(self, *, details: Sequence[Section] = (), **own_parts: Any) -> Page:
+        """A page from an adapter's own parts, and those that every result words alike."""
+        return Page(
+            **own_parts,
+            details=details,
+            converged=self.converged,
+            convergence=self.convergence_in_words(),
+            understood=self.understood,
+            dropped=self.dropped_in_words(),
+        )
 
     def _whole_page(self) -> Page:
         return replace(self.page(), cross_validation=str(self.cv or ""))

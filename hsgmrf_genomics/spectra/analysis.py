@@ -9,7 +9,6 @@ import pandas as pd
 
 from hsgmrf_genomics.analysis import Sampling, fit_samples, samples_in_words
 from hsgmrf_genomics.errors import InputError
-from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.io.numbers import is_missing
 from hsgmrf_genomics.io.samples import Samples, SampleSource
 from hsgmrf_genomics.spectra.axis import Axis, find_axis, segments
@@ -71,7 +70,7 @@ def analyze_spectra(
     fields = fit_samples(
         samples,
         pd.DataFrame(values, samples.y.index, names),
-        Graph.chain(found.segment, nodes=names, positions=found.positions),
+        found.chain(names),
         sampling,
         settings={"inputs": samples.files, "unit": axis.unit, **asdict(steps)},
         metadata={"adapter": "spectra", **asdict(axis), "preprocessing": asdict(steps)},
@@ -90,7 +89,8 @@ def analyze_spectra(
 
 def _measured(axis: Axis, samples: Samples, unit: str | None) -> Axis:
     """Without the columns that are empty, as masked water bands are."""
-    filled = ~is_missing(samples.candidates.cells[axis.columns].to_numpy()).all(axis=0)
+    cells = samples.candidates.cells[axis.columns].to_numpy()
+    filled = np.asarray(~is_missing(cells).all(axis=0))
     if filled.sum() < 2:
         raise InputError(f"{samples.candidates.path}: the spectrum's columns are empty.")
     return Axis(axis.columns, axis.positions, unit or axis.unit).only(filled)

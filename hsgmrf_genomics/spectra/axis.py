@@ -131,12 +131,12 @@ def _chosen_columns(table: Table, columns: str | Sequence[str]) -> list[str]:
 
 
 def _given_positions(wavelengths: Any, count: int) -> np.ndarray:
-    ends = isinstance(wavelengths, str) and re.fullmatch(r"([-\d.]+):([-\d.]+)", wavelengths)
+    ends = re.fullmatch(r"([-\d.]+):([-\d.]+)", str(wavelengths))
     if isinstance(wavelengths, str | os.PathLike) and not ends:
         listed = read_table(wavelengths, header=False)
         wavelengths = complete_numbers(listed, list(listed.cells)).squeeze()
     try:
-        values = np.linspace(*map(float, ends.groups()), count) if ends else wavelengths
+        values = np.linspace(float(ends[1]), float(ends[2]), count) if ends else wavelengths
         positions = np.asarray(values, dtype=float)
     except ValueError as error:
         raise InputError(f"The wavelengths must be numbers: {error}.") from error

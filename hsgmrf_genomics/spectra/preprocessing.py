@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.spectra.axis import segments
 
 _ORDINALS = {1: "first", 2: "second"}
@@ -21,6 +22,10 @@ class Filter(NamedTuple):
     weights: sparse.csr_array
     positions: np.ndarray
     segment: np.ndarray
+
+    def chain(self, names: list[str] | None = None) -> Graph:
+        """Neighbours' effects should agree, even where noise anticorrelates their differences."""
+        return Graph.chain(self.segment, nodes=names, positions=self.positions).with_signs(1)
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,7 @@ class Preprocessing:
         if not sum(counts):
             raise InputError(
                 f"The longest stretch between gaps has {np.bincount(segment).max()} wavelengths, "
-                f"too few for {self}. Try a smaller --window or --derivative, or a larger --max-gap."
+                f"too few for {self}. Lower --window or --derivative, or raise --max-gap."
             )
         weights = sparse.csr_array(sparse.block_diag(blocks))
         return Filter(weights, np.concatenate(places), np.repeat(range(len(parts)), counts))

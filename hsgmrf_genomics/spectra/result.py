@@ -78,7 +78,7 @@ class SpectraResult(Result):
             f"To{unit}": self.bands["end"].map("{:g}".format),
             f"Peak{unit}": self.bands["peak"].map("{:g}".format),
         }
-        return Page(
+        return self.page_with(
             title=f"Spectral bands for {self.trait}",
             answer=self._answer(),
             caption=(
@@ -87,11 +87,6 @@ class SpectraResult(Result):
                 "interval. Bands are shaded and numbered."
             ),
             findings=regions_section("Bands", places, self.bands, numeric=list(places)),
-            details=[],
-            converged=self.converged,
-            convergence=self.convergence_in_words(),
-            understood=self.understood,
-            dropped=self.dropped_in_words(),
             methods=(
                 f"We regressed {self.trait} (n = {len(self.observed):,}) on {self.preprocessing}, "
                 f"at all wavelengths at once, under the {self.model.prior} shrinkage prior. Bands "

@@ -51,6 +51,8 @@ def fit_table(
     names, dropped = _predictor_columns(samples.candidates, ignore)
     samples = samples.without_blank_rows(names)
     X = pd.DataFrame(samples.predictors(names), samples.y.index, names)
+    if len(copies := X.columns[(X.to_numpy().T == samples.y.to_numpy()).all(axis=1)]):
+        raise InputError(f"{name_a_few(copies)} is the trait itself. Leave it out with --ignore.")
     network = read_network(_as_network(edges), among=set(names))
     graph, strangers = _graph(network, names)
     files = list(samples.files)

@@ -42,7 +42,7 @@ class TableResult(Result):
             "Peak": regions["peak"],
             "Members": regions["members"].map(lambda names: name_a_few(names, 4)),
         }
-        return Page(
+        return self.page_with(
             title=f"Predictors of {self.trait}",
             answer=(
                 f"Found {counted(len(regions), 'region')} for {self.trait} at the {self.percent} "
@@ -53,15 +53,11 @@ class TableResult(Result):
                 f"{self.percent} interval of each one's effect."
             ),
             findings=regions_section("Regions", places, regions, numeric=["Region"]),
-            details=[],
-            converged=self.converged,
-            convergence=self.convergence_in_words(),
-            understood=self.understood,
-            dropped=self.dropped_in_words(),
             methods=(
                 f"We regressed {self.trait} (n = {self.summary['n_samples']:,}) on "
-                f"{counted(graph.n_nodes, 'predictor')} joined by {counted(graph.n_edges, 'edge')}, "
-                f"under the {self.model.prior} shrinkage prior. Regions are {REGION_RULE_IN_WORDS}, "
+                f"{counted(graph.n_nodes, 'predictor')} joined by "
+                f"{counted(graph.n_edges, 'edge')}, under the {self.model.prior} shrinkage prior. "
+                f"Regions are {REGION_RULE_IN_WORDS}, "
                 f"at the {self.percent} level. {self.sampling_in_words()}"
             ),
         )
