@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
@@ -22,11 +23,11 @@ _FEWEST_COLUMNS = 3
 # Beside a real spectrum, a run of numbered columns shorter than this is something else.
 _SHORTEST_RUN, _REAL_SPECTRUM = 5, 20
 _UNITS = {"nm": "nm", "ppm": "ppm", "m/z": "m/z", "hz": "Hz", "ev": "eV"}
-_UNITS |= dict.fromkeys(["um", "µm", "μm"], "µm")
-_UNITS |= dict.fromkeys(["cm-1", "cm^-1", "cm.1", "cm⁻¹", "1/cm"], "cm-1")
+_UNITS |= dict.fromkeys(["um", "μm"], "µm")
+_UNITS |= dict.fromkeys(["cm-1", "cm^-1", "cm.1", "cm−1", "1/cm"], "cm-1")
 _HEADING = re.compile(
     r"(?:(?P<prefix>[^\W\d_]+(?:[\s_./-]+[^\W\d_]+)*)[\s_.-]*)?"
-    r"(?P<number>-?\d+(?:[.,]\d+)*(?:e[-+]?\d+)?)"
+    r"(?P<number>-?\d+(?:[.,]\d+|[ '’]\d{3})*(?:e[-+]?\d+)?)"
     rf"(?:[\s_.(\[]*(?P<unit>{'|'.join(map(re.escape, _UNITS))})[.)\]]?)?",
     re.IGNORECASE,
 )
@@ -106,7 +107,8 @@ def numbered_families(table: Table) -> list[list[str]]:
 
 
 def _headings(table: Table) -> dict[str, re.Match[str]]:
-    matches = zip(table.cells, map(_HEADING.fullmatch, table.header), strict=True)
+    plain = (unicodedata.normalize("NFKC", written) for written in table.header)
+    matches = zip(table.cells, map(_HEADING.fullmatch, plain), strict=True)
     return {name: match for name, match in matches if match}
 
 

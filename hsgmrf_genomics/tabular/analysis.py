@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hsgmrf_genomics.analysis import Sampling, fit_samples, samples_in_words
@@ -51,7 +52,7 @@ def fit_table(
     names, dropped = _predictor_columns(samples.candidates, ignore)
     samples = samples.without_blank_rows(names)
     X = pd.DataFrame(samples.predictors(names), samples.y.index, names)
-    if len(copies := X.columns[(X.to_numpy().T == samples.y.to_numpy()).all(axis=1)]):
+    if len(copies := X.columns[np.equal(X.to_numpy().T, samples.y.to_numpy()).all(axis=1)]):
         raise InputError(f"{name_a_few(copies)} is the trait itself. Leave it out with --ignore.")
     network = read_network(_as_network(edges), among=set(names))
     graph, strangers = _graph(network, names)

@@ -25,6 +25,8 @@ def axis_of(names, **options):
         ("NIR.{}.nm", "nm"),
         ("nm_{}", "nm"),
         ("{} (cm-1)", "cm-1"),
+        ("{} cm⁻¹", "cm-1"),
+        ("{} µm", "µm"),
     ],
 )
 def test_wavelengths_are_read_from_the_header_and_other_columns_are_not(template, unit):
@@ -36,9 +38,9 @@ def test_wavelengths_are_read_from_the_header_and_other_columns_are_not(template
 
 def test_decimal_commas_in_the_header(tmp_path):
     path = tmp_path / "spectra.csv"
-    path.write_text("y;850,125;850,250;850,375\n" + "".join(f"{y};0,1;0,2;0,3\n" for y in "123"))
+    path.write_text("y;850,125;850,250;1 000,375\n" + "".join(f"{y};0,1;0,2;0,3\n" for y in "123"))
     axis = find_axis(Samples.read(path, "y").candidates)
-    assert axis.positions.tolist() == [850.125, 850.25, 850.375]
+    assert axis.positions.tolist() == [850.125, 850.25, 1000.375]
 
 
 def test_traits_named_by_a_year_are_left_out_with_a_warning():
