@@ -14,9 +14,11 @@ from hsgmrf_genomics.annotation import match_chromosomes, read_genes
 from hsgmrf_genomics.errors import DataWarning, InputError, check_level, name_a_few
 from hsgmrf_genomics.io.table import TableSource
 from hsgmrf_genomics.io.text import FilePath
+from hsgmrf_genomics.qtl.assembly import check_map
 from hsgmrf_genomics.qtl.cross import Cross
 from hsgmrf_genomics.qtl.design import Design, build_design, trait_and_covariates
 from hsgmrf_genomics.qtl.phenotypes import labels
+from hsgmrf_genomics.qtl.probabilities import ProbabilityCross
 from hsgmrf_genomics.qtl.reading import read_cross
 from hsgmrf_genomics.report.page import counted
 
@@ -67,12 +69,7 @@ class Study:
         check_level(options.level)
         cross = _cross(source, options)
         annotation = None if options.genes is None else _annotation(options.genes, cross)
-        design = build_design(
-            cross,
-            step=options.step,
-            error_prob=options.error_prob,
-            map_function=options.map_function,
-        )
+        design = _design(cross, options)
         given = {
             "cross": source,
             "pheno": options.pheno,
@@ -143,7 +140,16 @@ def _cross(source: Cross | FilePath, options: Options) -> Cross:
         return read_cross(source, **reading)
     if unused := [name for name, value in reading.items() if value is not None]:
         raise InputError(f"This cross is already read. Give {name_a_few(unused)} to read_cross.")
+    check_map(source)
     return source
+
+
+def _design(cross: Cross, options: Options) -> Design:
+    if isinstance(cross, ProbabilityCross):
+        return cross.design(options.step)
+    return build_design(
+        cross, step=options.step, error_prob=options.error_prob, map_function=options.map_function
+    )
 
 
 def _annotation(source: TableSource, cross: Cross) -> pd.DataFrame:
