@@ -1,0 +1,31 @@
+"""Crosses and spectra are read as text, in which a factor with the levels 1, 2, 3 is a number."""
+
+from typing import Any
+
+import pandas as pd
+
+from hsgmrf_genomics.io.numbers import is_number
+from hsgmrf_genomics.io.rqtl import ID_NAMES
+
+# Their readers expect numbers as codes.
+_CODED = ("id", "sex", "pgm")
+
+
+def keeping_r_types(table: Any) -> Any:
+    """A DataFrame in which a factor reads as labels and a logical as 0 or 1. The rest as it is."""
+    if not isinstance(table, pd.DataFrame):
+        return table
+    table = table.copy()
+    for place, dtype in enumerate(table.dtypes):
+        if isinstance(dtype, pd.CategoricalDtype):
+            table.isetitem(place, _as_labels(table.iloc[:, place]))
+        elif pd.api.types.is_bool_dtype(dtype):
+            table.isetitem(place, table.iloc[:, place].astype("Int64"))
+    return table
+
+
+def _as_labels(factor: pd.Series) -> pd.Series:
+    name = str(factor.name).casefold()
+    if name in _CODED or (name in ID_NAMES and factor.is_unique):
+        return factor
+    return factor.cat.rename_categories(lambda each: f"level {each}" if is_number(each) else each)

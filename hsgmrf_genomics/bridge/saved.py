@@ -1,0 +1,91 @@
+"""A result as R keeps it, and what can be asked of it later.
+
+R holds the tables and the summary as its own objects. `fit` is the content of fit.nc, and `state`
+the rest of an adapter's `Result`; a bare estimator has none.
+"""
+
+import io
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hsgmrf_genomics.bridge.new_samples import predictions
+from hsgmrf_genomics.bridge.snapshot import freeze, thaw
+from hsgmrf_genomics.errors import InputError, check_level
+from hsgmrf_genomics.io.text_formats import json_ready
+from hsgmrf_genomics.model import HSGMRFRegressor, load_fit
+from hsgmrf_genomics.report.result import Result
+
+_DPI = 200
+
+
+def exported(model: HSGMRFRegressor, result: Result | None, level: float) -> dict[str, Any]:
+    """Everything that an R result holds."""
+    with TemporaryDirectory() as folder:
+        model.save(path := Path(folder, "fit.nc"))
+        saved = {"fit": path.read_bytes(), "state": result and freeze(result, model)}
+    return _view(model, result, level) | {"saved": saved}
+
+
+def at_level(saved: dict[str, Any], level: float) -> dict[str, Any]:
+    return _view(*_restored(saved, level), level)
+
+
+def predict(
+    saved: dict[str, Any], newdata: Any, interval: str, level: float, options: dict[str, Any]
+) -> pd.DataFrame:
+    return predictions(*_restored(saved, level), newdata, interval, level, options or {})
+
+
+def draws(saved: dict[str, Any]) -> dict[str, Any]:
+    """(draws, chains, variables): the intercept, covariates, predictors and the noise sd."""
+    posterior = _model(saved).posterior_
+    blocks = [posterior.intercept, posterior.covariate, posterior.coefficient, posterior.noise_sd]
+    names = ["(Intercept)", *posterior.covariate_names, *posterior.graph.nodes, "(sigma)"]
+    return {"values": np.dstack(blocks).swapaxes(0, 1), "names": list(map(str, names))}
+
+
+def plot(saved: dict[str, Any], level: float, file: str | None) -> bytes | None:
+    """Write the main plot to `file`, or else return it as a PNG."""
+    figure, image = _result(saved, level).plot(), io.BytesIO()
+    figure.savefig(image if file is None else Path(file).expanduser(), dpi=_DPI)
+    return image.getvalue() or None
+
+
+def write(saved: dict[str, Any], level: float, folder: str) -> None:
+    _result(saved, level).write(folder)
+
+
+def _view(model: HSGMRFRegressor, result: Result | None, level: float) -> dict[str, Any]:
+    names = ["(Intercept)", *model.posterior_.covariate_names]
+    unshrunk = pd.Series([model.intercept_, *model.covariate_coef_], names)
+    common = {"unshrunk": unshrunk, "level": check_level(level), "converged": model.converged_}
+    if result is None:
+        tables = {"coefficients": model.summary(level), "regions": model.regions(level)}
+        summary, text = json_ready(model.describe()), model.convergence_note()
+    else:
+        tables = {Path(name).stem: table for name, table in result.tables().items()}
+        tables = {"coefficients": result.coefficients, **tables}
+        tables |= {"cross_validation": result.cv.to_frame()} if result.cv else {}
+        summary, text = result.summary, str(result)
+    return {**tables, **common, "summary": summary, "text": text}
+
+
+def _model(saved: dict[str, Any]) -> HSGMRFRegressor:
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "fit.nc")).write_bytes(saved["fit"])
+        return load_fit(path)
+
+
+def _restored(saved: dict[str, Any], level: float) -> tuple[HSGMRFRegressor, Result | None]:
+    model = _model(saved)
+    return model, None if saved["state"] is None else thaw(saved["state"], model).at_level(level)
+
+
+def _result(saved: dict[str, Any], level: float) -> Result:
+    if (result := _restored(saved, level)[1]) is None:
+        raise InputError("This needs the result of a QTL, spectra or expression analysis.")
+    return result

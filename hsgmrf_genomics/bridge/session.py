@@ -1,0 +1,55 @@
+"""The one function that R calls. Errors, warnings and Ctrl-C go back as data."""
+
+import traceback
+import warnings
+from typing import Any
+
+from hsgmrf_genomics.bridge import analyses, graphs, saved
+from hsgmrf_genomics.bridge.wire import Node, from_r, to_r
+from hsgmrf_genomics.errors import InputError
+
+# Raised with every change that the R package must follow; rbridge/R/python.R has its twin.
+PROTOCOL = 1
+
+_OPERATIONS: dict[str, Any] = {
+    "estimator": analyses.estimator,
+    "qtl": analyses.qtl,
+    "spectra": analyses.spectra,
+    "expression": analyses.expression,
+    "dataset": analyses.dataset,
+    "adjacency_edges": graphs.adjacency_edges,
+    "at_level": saved.at_level,
+    "predict": saved.predict,
+    "draws": saved.draws,
+    "plot": saved.plot,
+    "write": saved.write,
+    "echo": lambda value: value,
+}
+
+
+def call(request: Node) -> Node:
+    """Run an operation. The reply holds its `value` or an `error`, and the `warnings`."""
+    reply: dict[str, Any] = {}
+    value = to_r(None)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        try:
+            value = to_r(_run(**from_r(request)))
+        except (Exception, KeyboardInterrupt) as error:
+            reply["error"] = _condition(error) | {"traceback": traceback.format_exc()}
+    distinct = {str(each.message): each.message for each in caught}
+    reply["warnings"] = {str(n): _condition(each) for n, each in enumerate(distinct.values())}
+    return {"value": value, "conditions": to_r(reply)}
+
+
+def _run(protocol: int, operation: str, arguments: dict[str, Any]) -> Any:
+    if protocol != PROTOCOL:
+        raise InputError(
+            "The R package and its Python side come from different releases. "
+            "Run rbridge/install.R again."
+        )
+    return _OPERATIONS[operation](**arguments)
+
+
+def _condition(raised: BaseException | str) -> dict[str, str]:
+    return {"kind": type(raised).__name__, "message": str(raised)}

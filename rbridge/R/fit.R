@@ -1,0 +1,83 @@
+# The four ways to fit a model, and data to try them on.
+
+hsgmrf <- function(x, y, graph = NULL, ..., covariates = NULL, level = 0.95, seed = NULL,
+                   jobs = 1, verbose = interactive()) {
+  levels <- list(x = factor_levels(x), covariates = factor_levels(covariate_frame(covariates)))
+  options <- named_options(
+    ...,
+    covariates = covariate_table(covariates, levels$covariates),
+    random_state = settled_seed(seed), n_jobs = jobs, verbose = verbose
+  )
+  parts <- call_python("estimator",
+    X = predictor_table(x), y = trait_values(y), graph = described_graph(graph), level = level,
+    options = options
+  )
+  structure(c(parts, list(factor_levels = levels)), class = "hsgmrf")
+}
+
+hsgmrf_qtl <- function(cross, trait, ..., covariates = NULL, pheno = NULL, map = NULL, pmap = NULL,
+                       genes = NULL, level = NULL, seed = NULL, jobs = 1, verbose = interactive()) {
+  given_probabilities <- inherits(cross, "calc_genoprob")
+  if (!given_probabilities && !is.null(pmap)) {
+    input_error("pmap goes with genotype probabilities. For a cross, give map a column bp.")
+  }
+  if (!is.character(trait) || length(trait) != 1 || !(is.null(covariates) || is.character(covariates))) {
+    input_error("trait and covariates must be names of phenotypes, and trait just one.")
+  }
+  options <- named_options(
+    ...,
+    covariates = unname(covariates), pheno = pheno, map = if (!given_probabilities) map,
+    genes = genes, level = level, seed = settled_seed(seed), jobs = jobs, verbose = verbose
+  )
+  analysis("qtl", cross = described_cross(cross, map, pmap), trait = unname(trait), options = options)
+}
+
+hsgmrf_spectra <- function(x, trait, ..., covariates = NULL, level = NULL, seed = NULL, jobs = 1,
+                           verbose = interactive()) {
+  options <- named_options(
+    ...,
+    covariates = covariate_values(covariates), level = level, seed = settled_seed(seed),
+    jobs = jobs, verbose = verbose
+  )
+  analysis("spectra", x = sample_table(x), trait = trait_values(trait), options = options)
+}
+
+hsgmrf_expression <- function(x, trait, ..., pheno = NULL, covariates = NULL, network = NULL,
+                              level = NULL, seed = NULL, jobs = 1, verbose = interactive()) {
+  data <- list(x = sample_table(x), trait = unname(trait), pheno = pheno, covariates = covariates)
+  if (!is.character(trait)) {
+    if (!is.null(pheno)) input_error("With pheno, trait must be the name of one of its columns.")
+    data <- with_own_pheno(data$x, trait_values(trait), covariate_frame(covariates))
+  } else if (!is.null(covariates) && !is.character(covariates)) {
+    input_error("Give trait and covariates both by name, or both as values.")
+  }
+  options <- named_options(
+    ...,
+    pheno = data$pheno, covariates = unname(data$covariates), network = network_edges(network),
+    level = level, seed = settled_seed(seed), jobs = jobs, verbose = verbose
+  )
+  analysis("expression", x = data$x, trait = data$trait, options = options)
+}
+
+hsgmrf_dataset <- function(name) {
+  found <- call_python("dataset", name = name)
+  message(found$credit)
+  found$path
+}
+
+analysis <- function(kind, ...) {
+  structure(call_python(kind, ...), class = c(paste0("hsgmrf_", kind), "hsgmrf_analysis", "hsgmrf"))
+}
+
+# NULL leaves an option at Python's default, so that each default has one home.
+named_options <- function(...) {
+  options <- list(...)
+  if (length(options) && (is.null(names(options)) || !all(nzchar(names(options))))) {
+    input_error("Further options must be given by name.")
+  }
+  repeated <- names(options)[duplicated(names(options))]
+  if (length(repeated)) input_error("The option '", repeated[1], "' is set by another argument.")
+  present(options)
+}
+
+settled_seed <- function(seed) if (is.null(seed)) sample.int(.Machine$integer.max, 1) else seed

@@ -1,0 +1,94 @@
+# What R users expect of a fitted model.
+
+print.hsgmrf <- function(x, ...) {
+  facts <- x$summary
+  cat(sprintf(
+    "%s regression: %d samples, %d predictors\n",
+    facts$settings$prior, facts$n_samples, facts$n_predictors
+  ))
+  cat(sprintf(
+    "At the %g%% level: %d selected, %d regions\n",
+    100 * x$level, sum(x$coefficients$selected), nrow(x$regions)
+  ))
+  writeLines(strwrap(x$text))
+  invisible(x)
+}
+
+print.hsgmrf_analysis <- function(x, ...) {
+  writeLines(x$text)
+  invisible(x)
+}
+
+summary.hsgmrf <- function(object, ...) {
+  selected <- object$coefficients[object$coefficients$selected, ]
+  parts <- list(overview = utils::capture.output(print(object)), selected = selected)
+  structure(c(parts, object[c("unshrunk", "level")], object$summary), class = "summary.hsgmrf")
+}
+
+print.summary.hsgmrf <- function(x, digits = 3, ...) {
+  writeLines(c(x$overview, "", "Not shrunk:"))
+  print(x$unshrunk, digits = digits)
+  cat(sprintf("\nPredictors whose %g%% interval excludes zero: %d\n", 100 * x$level, nrow(x$selected)))
+  if (nrow(x$selected)) {
+    print(x$selected[names(x$selected) != "selected"], digits = digits, row.names = FALSE)
+  }
+  invisible(x)
+}
+
+coef.hsgmrf <- function(object, ...) {
+  c(object$unshrunk, stats::setNames(object$coefficients$mean, object$coefficients$name))
+}
+
+nobs.hsgmrf <- function(object, ...) object$summary$n_samples
+
+confint.hsgmrf <- function(object, parm, level = object$level, ...) {
+  table <- at_level(object, level)$coefficients
+  bounds <- cbind(lower = table$lower, upper = table$upper)
+  rownames(bounds) <- table$name
+  if (missing(parm)) return(bounds)
+  unknown <- if (is.character(parm)) setdiff(parm, table$name)
+  if (length(unknown)) input_error("The fit has no predictor '", unknown[1], "'.")
+  bounds[parm, , drop = FALSE]
+}
+
+at_level <- function(object, level) {
+  if (identical(level, object$level)) return(object)
+  parts <- call_python("at_level", saved = object$saved, level = level)
+  object[names(parts)] <- parts
+  object
+}
+
+predict.hsgmrf <- function(object, newdata, ..., covariates = NULL, map = NULL,
+                           interval = c("none", "confidence", "prediction"), level = object$level) {
+  if (missing(newdata)) input_error("A result does not keep its data. Give newdata.")
+  interval <- match.arg(interval)
+  if (inherits(object, "hsgmrf_analysis")) {
+    is_cross <- inherits(newdata, c("cross", "cross2", "calc_genoprob"))
+    newdata <- if (is_cross) described_cross(newdata, map) else sample_table(newdata)
+    covariates <- covariate_values(covariates)
+  } else {
+    newdata <- predictor_table(newdata, object$factor_levels$x)
+    covariates <- covariate_table(covariates, object$factor_levels$covariates)
+  }
+  options <- named_options(..., covariates = covariates)
+  table <- call_python("predict",
+    saved = object$saved, newdata = newdata, interval = interval, level = level, options = options
+  )
+  values <- as.matrix(table[names(table) != "id"])
+  rownames(values) <- table$id
+  if (interval == "none") stats::setNames(table$fit, table$id) else values
+}
+
+write_results <- function(object, folder) {
+  call_python("write", saved = object$saved, level = object$level, folder = folder)
+  invisible(folder)
+}
+
+as.array.hsgmrf <- function(x, ...) {
+  draws <- call_python("draws", saved = x$saved)
+  structure(draws$values, dimnames = list(iteration = NULL, chain = NULL, variable = draws$names))
+}
+
+as_draws.hsgmrf <- function(x, ...) posterior::as_draws_array(as.array(x))
+
+as.mcmc.list.hsgmrf <- function(x, ...) coda::mcmc.list(lapply(asplit(as.array(x), 2), coda::mcmc))

@@ -1,0 +1,81 @@
+# Matrices, data frames and factors as named columns of numbers.
+
+# Factors become indicators of every level but the first, named as lm() names them.
+predictor_table <- function(x, levels = factor_levels(x)) {
+  x <- sample_table(x)
+  if (is.null(dim(x))) x <- as_frame(list(V1 = unname(x)), names(x))
+  if (!is.data.frame(x)) {
+    if (is.null(colnames(x))) colnames(x) <- paste0("V", seq_len(ncol(x)))
+    return(x)
+  }
+  x <- flattened(x)
+  expand <- function(name, column) {
+    if (name %in% names(levels)) return(indicators(column, name, levels[[name]]))
+    stats::setNames(list(column), name)
+  }
+  as_frame(do.call(c, unname(Map(expand, names(x), x))), own_row_names(x))
+}
+
+factor_levels <- function(x) {
+  if (is.factor(x)) x <- data.frame(V1 = x)
+  if (is.data.frame(x)) lapply(Filter(is.factor, as.list(x)), function(each) levels(factor(each)))
+}
+
+indicators <- function(column, name, levels) {
+  unknown <- setdiff(as.character(column), c(levels, NA))
+  if (length(unknown)) input_error("'", name, "' has a level that the fit lacks: '", unknown[1], "'.")
+  columns <- lapply(levels[-1], function(level) as.double(as.character(column) == level))
+  stats::setNames(columns, sprintf("%s%s", name, levels[-1]))
+}
+
+# Among covariates, text is a factor. Among predictors it is more likely a slip, and is refused.
+covariate_frame <- function(covariates) {
+  if (is.null(covariates) || is.matrix(covariates)) return(covariates)
+  if (!is.data.frame(covariates)) {
+    covariates <- as_frame(list(covariate = unname(covariates)), names(covariates))
+  }
+  columns <- lapply(covariates, function(each) if (is.character(each)) factor(each) else each)
+  as_frame(columns, own_row_names(covariates))
+}
+
+covariate_table <- function(covariates, levels) {
+  if (!is.null(covariates)) predictor_table(covariate_frame(covariates), levels)
+}
+
+# The analyses code factors themselves, and take text for the names of columns.
+covariate_values <- function(covariates) {
+  if (is.character(covariates)) unname(covariates) else covariate_frame(covariates)
+}
+
+trait_values <- function(y) {
+  if (is.factor(y)) input_error("The trait must be numbers, not a factor.")
+  if (is.logical(y)) y + 0 else drop(y)
+}
+
+sample_table <- function(x) if (methods::is(x, "Matrix")) as.matrix(x) else x
+
+# The expression analysis matches samples by ID, so values that R pairs by position get IDs.
+with_own_pheno <- function(x, trait, covariates) {
+  if (is.data.frame(x)) x <- flattened(x)
+  ids <- names(trait)
+  if (is.null(ids)) {
+    axis <- which(dim(x) == length(trait))
+    if (length(axis) != 1) {
+      input_error("The trait's ", length(trait), " values must fit just one side of x, or have names.")
+    }
+    ids <- if (axis == 1) own_row_names(x) else colnames(x)
+    if (is.null(ids)) dimnames(x)[[axis]] <- ids <- paste("sample", seq_along(trait))
+  }
+  covariates <- in_order_of(ids, as.data.frame(covariates))
+  pheno <- as_frame(c(list(id = ids, trait = unname(trait)), covariates))
+  list(x = x, trait = "trait", pheno = pheno, covariates = if (length(covariates)) names(covariates))
+}
+
+in_order_of <- function(ids, table) {
+  if (!length(table)) return(NULL)
+  rows <- if (is.character(attr(table, "row.names"))) match(ids, rownames(table)) else seq_len(nrow(table))
+  if (anyNA(rows) || length(rows) != length(ids)) {
+    input_error("The covariates need a row for each of the ", length(ids), " samples.")
+  }
+  table[rows, , drop = FALSE]
+}

@@ -1,0 +1,39 @@
+\name{hsgmrf_expression}
+\alias{hsgmrf_expression}
+\title{Find the Genes Whose Expression Predicts a Trait}
+\description{
+Selects modules of genes along a co-expression graph that is estimated from the data, or along a
+known network, and names their operons.
+}
+\usage{
+hsgmrf_expression(x, trait, ..., pheno = NULL, covariates = NULL, network = NULL,
+                  level = NULL, seed = NULL, jobs = 1, verbose = interactive())
+}
+\arguments{
+\item{x}{Normalised expression with the genes' names, either way round: a matrix, \code{Matrix} or
+  data frame, or the path of a table, RData, RDS or \file{.h5ad} file.}
+\item{trait}{The name of a column of \code{pheno} or \code{x}, or a number for each sample. Numbers
+  are matched by their names if they have any.}
+\item{...}{Further options of Python's \code{analyze_expression}, by name: among them \code{genes},
+  \code{synonyms} and \code{operons} (data frames or paths), \code{engine} (\code{"r"} runs
+  \pkg{mclust} and \pkg{glasso} in a process of their own), \code{ignore} (columns that are not
+  genes), \code{prior}, \code{n_draws} and \code{cv} (the number of folds).}
+\item{pheno}{A data frame or path with the traits, matched to \code{x} by ID.}
+\item{covariates}{Names of columns if \code{trait} is a name, and otherwise their values.}
+\item{network}{An \pkg{igraph} graph, an adjacency matrix or \code{Matrix} or a table of edges, all
+  with gene names; the path of a network file; or \code{"operons"}. By default it is estimated.}
+\item{level, seed, jobs, verbose}{As for \code{\link{hsgmrf}}. \code{level} is 0.95 by default.}
+}
+\value{
+A result as from \code{\link{hsgmrf}}, with the data frames \code{modules}, \code{genes},
+\code{fitted_edges} and, if operons were given, \code{operons}.
+}
+\seealso{\link{hsgmrf-methods}}
+\examples{
+set.seed(1)
+activity <- rnorm(60)
+x <- matrix(rnorm(60 * 20), 60, dimnames = list(NULL, paste0("gene", 1:20)))
+x[, 1:4] <- x[, 1:4] + activity
+pathway <- data.frame(from = "gene1", to = c("gene2", "gene3", "gene4"))
+hsgmrf_expression(x, rowSums(x[, 1:4]) + rnorm(60), network = pathway)$modules
+}

@@ -1,0 +1,30 @@
+\name{hsgmrf_spectra}
+\alias{hsgmrf_spectra}
+\title{Find the Bands of a Spectrum That Predict a Trait}
+\description{Regresses a trait on spectra, with neighbouring wavelengths sharing their effects.}
+\usage{
+hsgmrf_spectra(x, trait, ..., covariates = NULL, level = NULL, seed = NULL, jobs = 1,
+               verbose = interactive())
+}
+\arguments{
+\item{x}{A matrix, data frame or path, with a row for each sample and wavelengths in the columns'
+  names. A data frame may hold the spectra as one matrix column.}
+\item{trait}{The name of a column, or a number for each sample.}
+\item{...}{Further options of Python's \code{analyze_spectra}, by name: among them
+  \code{wavelengths}, \code{unit}, \code{derivative}, \code{window} (of a Savitzky-Golay filter),
+  \code{snv}, \code{prior}, \code{n_draws} and \code{cv} (the number of folds).}
+\item{covariates}{Names of columns, or a factor, numbers or a data frame. They are not shrunk.}
+\item{level, seed, jobs, verbose}{As for \code{\link{hsgmrf}}. \code{level} is 0.95 by default.}
+}
+\value{
+A result as from \code{\link{hsgmrf}}, with the data frame \code{bands}: \code{start}, \code{end} and
+\code{peak} in the units of the axis, \code{effect} and \code{probability}.
+}
+\seealso{\link{hsgmrf-methods}}
+\examples{
+meat <- read.csv(hsgmrf_dataset("tecator"), check.names = FALSE)
+spectra <- as.matrix(meat[seq(4, 103, by = 4)])
+fit <- hsgmrf_spectra(spectra[1:200, ], meat$fat[1:200], derivative = 1, unit = "nm", seed = 1)
+fit$bands
+cbind(observed = meat$fat[201:205], predict(fit, spectra[201:205, ], interval = "prediction"))
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(hsgmrf)
+
+test_check("hsgmrf")

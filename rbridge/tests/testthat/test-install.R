@@ -1,0 +1,20 @@
+test_that("the Python side is installed from a place, never by name", {
+  folder <- file.path(withr::local_tempdir(), "my copy; #1%20")
+  dir.create(folder)
+  file.create(file.path(folder, "pyproject.toml"))
+  expect_match(
+    python_requirement(folder, "r"),
+    "^hsgmrf-genomics\\[r\\] @ file:///.*/my%20copy%3B%20%231%2520$"
+  )
+  expect_identical(
+    python_requirement("https://example.org/lab/project.git@v1", character()),
+    "hsgmrf-genomics @ git+https://example.org/lab/project.git@v1"
+  )
+  expect_error(python_requirement("hsgmrf-genomics", character()), "folder or its git URL")
+})
+
+test_that("a missing Python side names the remedy", {
+  withr::local_envvar(RETICULATE_PYTHON = NA, R_USER_DATA_DIR = withr::local_tempdir())
+  output <- read_until(start_rscript("hsgmrf::hsgmrf(diag(3), 1:3)"))
+  expect_match(output, "Run install_hsgmrf", all = FALSE)
+})

@@ -1,0 +1,47 @@
+test_that("progress shows, Ctrl-C interrupts, and the session goes on", {
+  skip_on_os("windows")
+  process <- start_rscript('
+    library(hsgmrf)
+    x <- matrix(rnorm(400), 40)
+    invisible(hsgmrf(x, x[, 1] + rnorm(40)))
+    reticulate::py_run_string("import hsgmrf_genomics.model.progress as p; p.SECONDS_BETWEEN_LINES = 0.5")
+    tryCatch(
+      hsgmrf(x, rnorm(40), target_rhat = 1 + 1e-12, max_sweeps = 1e9, verbose = TRUE),
+      interrupt = function(condition) cat("interrupted\n")
+    )
+    cat("samples", nobs(hsgmrf(x, x[, 1] + rnorm(40))), "\n")
+  ')
+  withr::defer(process$kill_tree())
+  expect_match(read_until(process, "sweeps a chain"), "sweeps a chain", all = FALSE)
+  process$interrupt()
+  output <- read_until(process, seconds = 30)
+  expect_match(output, "^interrupted", all = FALSE)
+  expect_match(output, "^samples 40", all = FALSE)
+})
+
+test_that("the mclust engine leaves the session alone, and no process behind", {
+  skip_if_not_installed("mclust")
+  skip_if_not_installed("glasso")
+  bridge()
+  skip_if(is.null(reticulate::import("importlib.util")$find_spec("rpy2")), "needs rpy2")
+  process <- start_rscript('
+    set.seed(1)
+    x <- matrix(rnorm(40 * 3), 40)[, rep(1:3, each = 6)] + rnorm(40 * 18, sd = 0.4)
+    colnames(x) <- paste0("g", 1:18)
+    y <- rowSums(x[, 1:6]) + rnorm(40)
+    state <- function() list(search(), .Random.seed, "mclust" %in% loadedNamespaces())
+    before <- state()
+    fit <- hsgmrf::hsgmrf_expression(x, y, engine = "r", seed = 1, jobs = 2)
+    cat("engine", fit$summary$settings$engine, nrow(fit$fitted_edges) > 0, "\n")
+    cat("unchanged", identical(state(), before), "\n")
+    cat("children", length(ps::ps_children(recursive = TRUE)), "\n")
+  ')
+  withr::defer(process$kill_tree())
+  output <- read_until(process, "^children")
+  expect_identical(trimws(utils::tail(output, 3)), c("engine r TRUE", "unchanged TRUE", "children 0"))
+  # The pipe stays open for as long as any descendant lives.
+  read_until(process, seconds = 10)
+  expect_false(process$is_incomplete_output())
+  process$wait(10000)
+  expect_length(process$kill_tree(), 0)
+})
