@@ -109,7 +109,8 @@ class GeneIndex:
         placed = [self._known_as(entry) for entry, _ in rows]
         for (entry, synonyms), known in zip(rows, placed, strict=True):
             for gene_id in known or [self._add(entry)]:
-                self._synonyms.add([entry.gene_id, entry.name, *synonyms], gene_id)
+                names = {entry.gene_id, entry.name, *synonyms}
+                self._synonyms.add(names - {gene_id, self._genes[gene_id].name}, gene_id)
 
     def _add_operons(self, rows: list[tuple[Entry, str]]) -> None:
         placed = [self._known_as(entry) or self._synonyms.find(entry.name) for entry, _ in rows]

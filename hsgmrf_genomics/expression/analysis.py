@@ -15,6 +15,7 @@ from hsgmrf_genomics.expression.coexpression import Coexpression
 from hsgmrf_genomics.expression.dataset import Dataset
 from hsgmrf_genomics.expression.known import KnownNetwork
 from hsgmrf_genomics.expression.result import KEY, ExpressionResult
+from hsgmrf_genomics.expression.roles import as_columns
 from hsgmrf_genomics.expression.sources import is_path, open_source
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.io.table import TableSource
@@ -36,11 +37,11 @@ GraphRecipe = Coexpression | KnownNetwork
 
 def analyze_expression(
     matrix: Any,
-    trait: str,
+    trait: Any,
     *,
     pheno: TableSource | None = None,
     layer: str | None = None,
-    covariates: str | Sequence[str] = (),
+    covariates: Any = (),
     ignore: str | Sequence[str] = (),
     network: Any = None,
     engine: str = Coexpression.engine,
@@ -56,7 +57,7 @@ def analyze_expression(
     jobs: int = 1,
     n_draws: int | None = None,
     cv: int | None = None,
-    groups: str | None = None,
+    groups: Any = None,
     verbose: bool = False,
 ) -> ExpressionResult:
     """Find the modules of genes whose expression predicts a trait.
@@ -66,12 +67,13 @@ def analyze_expression(
     matrix : normalised expression: AnnData, a DataFrame, or an .h5ad, RData, RDS or table file.
         Genes may be in rows or in columns.
     trait : the name of a column of `pheno`, of `obs`, or of a column or row of the table.
+        With data in memory it may be the values, and so may `covariates` and `groups`.
     pheno : the traits, if they are apart from the matrix. Samples are matched by ID.
     layer : the AnnData layer to use in place of X, or the matrix's name in an R file.
     covariates : columns beside the trait to adjust for, which are not shrunk.
     ignore : columns of the matrix that are not genes, such as other traits.
     network : a known network (see `read_network`), or "operons". By default a graph is estimated.
-    engine : what estimates it: "python", "r" (mclust and glasso) or "cvglasso" (mclust and CVglasso).
+    engine : what estimates it: "python", or mclust with "r" (R's glasso) or "cvglasso".
     min_correlation, max_cluster_size : how tight, and how small, its clusters must be.
     genes, synonyms, operons : files or DataFrames that lead from probes to genes and operons.
     key_added : the prefix of what is added to an AnnData object, in place; None adds nothing.
@@ -83,8 +85,9 @@ def analyze_expression(
     check_prior(prior)
     sampling = Sampling(prior, level, settle_seed(seed), jobs, n_draws, None, verbose)
     estimated = Coexpression(engine, min_correlation, max_cluster_size)
-    source = open_source(matrix, _name(trait), pheno, layer)
-    data = Dataset.of(source, trait, _names(covariates), groups, _names(ignore))
+    matrix, pheno, roles = as_columns(matrix, pheno, trait, covariates, groups)
+    source = open_source(matrix, roles.trait, pheno, layer)
+    data = Dataset.of(source, roles, [ignore] if isinstance(ignore, str) else ignore)
     index = GeneIndex(genes, synonyms, operons)
     annotation = _annotate(index, data.labels)
     recipe = _recipe(network, estimated, data.labels, index)
@@ -92,7 +95,7 @@ def analyze_expression(
         data.expression, cv, seed=settle_seed(sampling.seed), groups=data.samples.groups
     )
     graph = recipe.graph(data.expression)
-    given = (matrix, pheno, network, genes, synonyms, operons)
+    given: Sequence[Any] = (matrix, pheno, network, genes, synonyms, operons)
     files = [Path(each).expanduser().resolve() for each in given if _is_file(each)]
     settings = {
         "inputs": files,
@@ -111,7 +114,7 @@ def analyze_expression(
         metadata={"adapter": "table"},  # new samples need no preparation, as for a plain table
         dropped={**recipe.left_out(), "ambiguous names among the operons": index.unplaced},
     )
-    fields["settings"]["groups"] = groups
+    fields["settings"]["groups"] = roles.groups
     fields["cv"] = folds and _cross_validate(fields["model"], data, recipe, folds)
     result = ExpressionResult(
         **fields,
@@ -131,16 +134,6 @@ def analyze_expression(
     if source.adata is not None and key_added is not None:
         result.annotate(source.adata, key_added)
     return result
-
-
-def _name(trait: object) -> str:
-    if not isinstance(trait, str):
-        raise InputError("The trait must be a column's name. Give its values in `pheno`.")
-    return trait
-
-
-def _names(given: str | Sequence[str]) -> list[str]:
-    return [given] if isinstance(given, str) else list(given)
 
 
 def _is_file(source: Any) -> bool:

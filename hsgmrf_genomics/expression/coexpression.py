@@ -1,4 +1,4 @@
-"""The estimated graph: cluster the genes, then a cross-validated graphical lasso in each cluster."""
+"""The estimated graph: cluster the genes, then a cross-validated graphical lasso in each."""
 
 import numbers
 from collections.abc import Callable, Sequence

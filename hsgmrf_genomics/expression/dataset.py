@@ -12,10 +12,10 @@ from scipy import sparse
 from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
 from hsgmrf_genomics.expression import layout
 from hsgmrf_genomics.expression.layout import SampleRows
+from hsgmrf_genomics.expression.roles import Roles
 from hsgmrf_genomics.expression.sources import Source
 from hsgmrf_genomics.expression.traits import read_traits
-from hsgmrf_genomics.io.numbers import is_number
-from hsgmrf_genomics.io.samples import Samples, complete_numbers
+from hsgmrf_genomics.io.samples import Samples, complete_numbers, label_columns
 from hsgmrf_genomics.io.table import Table
 from hsgmrf_genomics.report.page import counted
 
@@ -32,28 +32,19 @@ class Dataset:
     notes: Sequence[str]
 
     @classmethod
-    def of(
-        cls,
-        source: Source,
-        trait: str,
-        covariates: Sequence[str],
-        groups: str | None,
-        ignore: Sequence[str],
-    ) -> Self:
-        matrix, traits = _lay_out(source, trait)
+    def of(cls, source: Source, roles: Roles, ignore: Sequence[str]) -> Self:
+        matrix, traits = _lay_out(source, roles.trait)
         ids = pd.Index(matrix.ids or [f"row {i + 1}" for i in range(len(matrix.table.cells))])
         own, theirs, dropped = _shared_samples(matrix, traits)
-        samples, notes = read_traits(
-            traits.table.part(theirs), ids[own], trait, covariates, groups, source.factors
-        )
+        samples, notes = read_traits(traits.table.part(theirs), ids[own], roles, source.factors)
         rows = ids.get_indexer(samples.y.index).tolist()
         if source.adata is None:
-            used = [trait, *covariates, *([groups] if groups else [])]
-            others = traits.table.cells if source.pheno else map(traits.table.column, used)
+            others = traits.table.cells if source.pheno else map(traits.table.column, roles.names)
             expression, labels, unused = _from_table(matrix.table.part(rows), set(others), ignore)
         else:
             expression, labels, unused = from_anndata(source, rows, ignore)
         _warn_of_counts(expression)
+        dropped["columns that are not samples"] = list(matrix.remarks)
         samples = replace(samples, dropped={**dropped, **samples.dropped, **unused})
         notes = [*_in_words(matrix, traits, labels), *notes]
         return cls(expression.set_axis(samples.y.index), labels, samples, notes)
@@ -88,8 +79,8 @@ def anndata_rows(source: Source) -> SampleRows:
     names = source.adata.obs_names
     if names.has_duplicates:
         raise InputError(
-            f"{source.table.path} has several samples named {name_a_few(names[names.duplicated()])}."
-            " Call obs_names_make_unique()."
+            f"{source.table.path} has several samples named "
+            f"{name_a_few(names[names.duplicated()])}. Call obs_names_make_unique()."
         )
     return SampleRows(source.table.part(columns=slice(1, None)), list(names))
 
@@ -118,7 +109,7 @@ def _shared_samples(
     if matrix.ids is None or traits.ids is None:
         raise InputError(
             f"{paths[0]} ({sizes[0]} rows) and {paths[1]} ({sizes[1]} rows) cannot be matched: "
-            f"{paths[traits.ids is None]} has no column 'sample' with the samples' IDs."
+            f"{paths[traits.ids is None]} has no column 'sample' with a distinct ID for each."
         )
     own, theirs = pd.Index(matrix.ids), pd.Index(traits.ids)
     shared = own.isin(theirs)
@@ -138,17 +129,13 @@ def _from_table(
     table: Table, traits: set[str], ignore: Sequence[str]
 ) -> tuple[pd.DataFrame, list[str], dict[str, list[str]]]:
     ignored = [table.column(name) for name in ignore]
-    # One number makes a gene of a column, so that a slip in it is reported and not passed over.
-    numeric = [any(map(is_number, cells)) for cells in table.cells.to_numpy().T]
-    free = ~table.cells.columns.isin([*traits, *ignored])
-    genes = table.part(columns=np.flatnonzero(free & numeric).tolist())
+    free = layout.without(table, {*traits, *ignored, *label_columns(table)})
+    remarks = layout.without_numbers(free)
+    genes = layout.without(free, set(remarks))
     if not genes.header:
         raise InputError(f"{table.path} has no expression values beside the trait.")
     names = list(genes.cells)
-    unused = {
-        "ignored columns": ignored,
-        "columns without numbers": list(table.cells.columns[free & ~np.array(numeric)]),
-    }
+    unused = {"ignored columns": ignored, "no numbers": remarks}
     return pd.DataFrame(complete_numbers(genes, names), columns=names), list(genes.header), unused
 
 

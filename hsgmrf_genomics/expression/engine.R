@@ -2,9 +2,11 @@
 
 mixture_labels <- function(genes) {
   suppressPackageStartupMessages(library(mclust))  # Mclust fails unless it is attached
-  set.seed(1)  # it starts from a random subset of a large input
+  # Its starting hierarchy costs the cube of the genes in it, so a subset gives the start.
+  set.seed(1)
+  start <- list(subset = sort(sample(nrow(genes), min(nrow(genes), 1000))))
   sizes <- unique(pmin(ceiling(nrow(genes) / c(400, 200, 100)), c(10, 20, 40)))
-  fit <- Mclust(genes, G = sizes, modelNames = c("EII", "VII"), verbose = FALSE)
+  fit <- Mclust(genes, G = sizes, modelNames = c("EII", "VII"), initialization = start, verbose = FALSE)
   if (is.null(fit)) stop("mclust could fit no mixture to these genes")
   fit$classification
 }

@@ -46,9 +46,10 @@ class KnownNetwork:
         linked = [sorted({first[name] for name in members if name in first}) for members in sets]
         if edges.empty and all(len(members) < 2 for members in linked):
             raise InputError(
-                f"The network links no two genes of the data: {len(places):,} of its {len(names):,} "
-                f"names match. It has {name_a_few(names)}, and the data have {name_a_few(labels)}. "
-                "Give --synonyms to translate them, or for operons --operons FILE --network operons."
+                f"The network links no two genes of the data: {len(places):,} of its "
+                f"{len(names):,} names match. It has {name_a_few(names)}, and the data have "
+                f"{name_a_few(labels)}. Give --synonyms to translate them. For a table of operons, "
+                "give --operons FILE --network operons."
             )
         unmatched = [name for name in names if name not in places and name not in ambiguous]
         # The probes of one gene are a set too.

@@ -1,6 +1,6 @@
 """Which way round a table lies, and which column names its rows. Names decide; shape never does."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from hsgmrf_genomics.errors import InputError, name_a_few
@@ -13,16 +13,20 @@ _GENE_COLUMNS = ("gene", "gene_id", "probe", "probe_id", "ID_REF", "symbol", "ge
 
 
 class SampleRows(NamedTuple):
-    """A table with a row for each sample and no columns of labels, and their IDs if it has any."""
+    """A table with a row for each sample, and their IDs if it has any.
+
+    `remarks` are the columns without numbers, such as descriptions, of a table that was turned.
+    """
 
     table: Table
     ids: list[str] | None
+    remarks: Sequence[str] = ()
 
 
 def as_it_lies(table: Table) -> SampleRows:
     column = _id_column(table)
     ids = None if column is None else read_ids(table, column)
-    return SampleRows(_without(table, {column, *label_columns(table)}), ids)
+    return SampleRows(without(table, {column}), ids)
 
 
 def with_columns(table: Table, names: Collection[str], what: str) -> SampleRows:
@@ -35,6 +39,12 @@ def with_samples(table: Table, ids: Collection[str]) -> SampleRows:
     """Turn the table if its header holds the samples' `ids`."""
     across, down = _where(table, ids, "the samples' IDs")
     return _turned(table) if across > down else as_it_lies(table)
+
+
+def without_numbers(table: Table) -> list[str]:
+    """A single number keeps a column off this list, so that a slip in it gets reported."""
+    columns = zip(table.cells, table.cells.to_numpy().T, strict=True)
+    return [name for name, cells in columns if not any(map(is_number, cells))]
 
 
 def _where(table: Table, names: Collection[str], what: str) -> tuple[int, int]:
@@ -57,29 +67,38 @@ def _turned(table: Table) -> SampleRows:
     genes = table.cells[column]
     if (blank := genes == "").any():
         raise InputError(f"{table.place(blank.idxmax(), column)}: the gene has no name.")
-    body = _without(table, {column, *label_columns(table)})
+    body = without(table, {column, *label_columns(table)})
+    remarks = without_numbers(body)
+    body = without(body, remarks)
     if repeated := [a for a, b in zip(body.header, body.cells, strict=True) if a != b]:
         raise InputError(f"{table.path} has several samples named {name_a_few(repeated)}.")
     numbers = table.cells.columns.get_indexer(body.cells.columns) + 1
     turned = Table.from_grid(body.cells.to_numpy().T, list(genes), numbers, table.path, "column")
-    return SampleRows(turned, list(body.header))
+    return SampleRows(turned, list(body.header), remarks)
 
 
 def _gene_column(table: Table) -> str | None:
     """The column that would name the genes if they were in rows."""
     start = table.part(columns=slice(2))
-    candidates = [_id_column(start), start.find_column(*_GENE_COLUMNS), _text_column(start)]
+    candidates = [
+        *_label_columns(start),
+        _id_column(start),
+        start.find_column(*_GENE_COLUMNS),
+        _text_column(start),
+    ]
     return next(filter(None, candidates), None)
 
 
 def _id_column(table: Table) -> str | None:
-    for column in label_columns(table):
-        if not _is_counter(table, column):
-            return column
-    rest = _without(table, set(label_columns(table)))
-    first = rest.part(columns=slice(1))
-    column = find_id_column(first) or _text_column(first)
-    return column if column is not None and table.cells[column].is_unique else None
+    """The first column of distinct labels: one that is named as such, or the first of the rest."""
+    first = without(table, set(label_columns(table))).part(columns=slice(1))
+    candidates = [*_label_columns(table), find_id_column(first), _text_column(first)]
+    return next((name for name in candidates if name and table.cells[name].is_unique), None)
+
+
+def _label_columns(table: Table) -> list[str]:
+    found = [name for name in label_columns(table) if not _is_counter(table, name)]
+    return sorted(found, key=table.cells.columns.get_loc)
 
 
 def _text_column(table: Table) -> str | None:
@@ -96,5 +115,5 @@ def _is_counter(table: Table, column: str) -> bool:
     return unnamed and any(cells == list(map(str, range(i, i + len(cells)))) for i in (0, 1))
 
 
-def _without(table: Table, columns: Collection[str | None]) -> Table:
+def without(table: Table, columns: Collection[str | None]) -> Table:
     return table.part(columns=[i for i, name in enumerate(table.cells) if name not in columns])

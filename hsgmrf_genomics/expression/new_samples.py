@@ -17,11 +17,11 @@ def sample_table(model: "HSGMRFRegressor", matrix: Any, layer: str | None) -> pd
     """A row for each sample, with those of the fit's genes and covariates that `matrix` has."""
     source, genes = open_source(matrix, None, None, layer), model.graph_.nodes
     if source.adata is None:
-        table, ids = layout.with_columns(source.table, genes, "the fit's genes")
+        table, ids, _ = layout.with_columns(source.table, genes, "the fit's genes")
         found = [name for name in table.cells if name in genes]
         values = pd.DataFrame(complete_numbers(table, found), ids, found)
     else:
-        table, ids = anndata_rows(source)
+        table, ids, _ = anndata_rows(source)
         values = from_anndata(source, list(range(len(table.cells))))[0].filter(items=genes)
     covariates = table.cells.filter(items=model.metadata_["covariate_levels"])
     return values.join(covariates.set_axis(values.index))

@@ -36,7 +36,7 @@ def cross_validated_precisions(clusters: Sequence[Floats], solve: Solver) -> lis
 
 
 def precision_edges(precision: Floats) -> Ints:
-    """Pairs whose entries on both sides of the diagonal are non-zero; solvers leave them unequal."""
+    """Pairs that are non-zero on both sides of the diagonal, which solvers leave unequal."""
     return np.argwhere(np.triu((precision != 0) & (precision.T != 0), 1))
 
 

@@ -107,7 +107,7 @@ class ExpressionResult(Result):
     def predict(
         self, samples: Any, covariates: Any = None, layer: str | None = None
     ) -> pd.DataFrame:
-        """Predictions and intervals for new samples, in any form that was fit for training.
+        """Predictions and intervals for new samples, in any form that `analyze_expression` reads.
 
         AnnData is read from the fit's own layer unless `layer` names another.
         """
@@ -155,7 +155,7 @@ class ExpressionResult(Result):
         assert self.annotation is not None
         rows = self.annotation.assign(module=self.coefficients["module"]).explode("operons")
         rows = rows.dropna(subset=["module", "operons"]).rename(columns={"operons": "operon"})
-        return rows.sort_values("module", kind="stable")
+        return rows.astype({"module": "int64"}).sort_values("module", kind="stable")
 
 
 def _joined(names: Iterable[object]) -> str:

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_string_dtype
 
 from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.expression.roles import beside
 from hsgmrf_genomics.io.rdata import is_r_file, read_r_objects
 from hsgmrf_genomics.io.rows import cell_text
 from hsgmrf_genomics.io.table import Table, read_table
@@ -48,7 +50,7 @@ def open_source(matrix: Any, trait: str | None, pheno: Any, layer: str | None) -
     if is_h5ad(matrix) or hasattr(matrix, "obs_names"):
         label = str(matrix) if is_path(matrix) else "The AnnData object"
         adata = _read_h5ad(matrix) if is_path(matrix) else matrix
-        data, values = adata.obs.rename_axis("sample id"), _layer(adata, layer, label)
+        data, values = adata.obs.rename_axis(None), _layer(adata, layer, label)
         label += " (obs)"
     elif is_path(matrix) and is_r_file(matrix):
         label = str(matrix)
@@ -68,16 +70,18 @@ def open_source(matrix: Any, trait: str | None, pheno: Any, layer: str | None) -
 def _table(source: Any, label: str) -> Table:
     if is_path(source):
         return read_table(source)
-    if not isinstance(source, pd.DataFrame | pd.Series):
+    if not isinstance(source, pd.DataFrame | pd.Series | np.ndarray):
         raise InputError(f"{label} must be a file or a DataFrame, not {type(source).__name__}.")
     frame = pd.DataFrame(source)
     # As text, an index of integers is kept: it may hold IDs.
-    names = pd.Index(map(cell_text, frame.index), dtype=object, name=frame.index.name)
+    names = pd.Index(
+        map(cell_text, frame.index), dtype=object, name="id" if any(frame.index.names) else None
+    )
     return Table.from_frame(frame.set_axis(names), label)
 
 
 def _factors(source: Any) -> set[str]:
-    if is_path(source):
+    if not isinstance(source, pd.DataFrame | pd.Series):
         return set()
     kinds = pd.DataFrame(source).dtypes.items()
     return {cell_text(name) for name, kind in kinds if isinstance(kind, pd.CategoricalDtype)}
@@ -131,7 +135,11 @@ def _from_r(
         return frames[chosen], None
     if len(holders) > 1:
         raise InputError(f"{path} has {trait!r} in each of {name_a_few(holders)}. Keep only one.")
-    return _paired(path, frames[chosen], frames[holders[0]])
+    traits = frames[holders[0]]
+    if isinstance(traits.index, pd.RangeIndex) and not any(map(is_string_dtype, traits.dtypes)):
+        # Nothing names the samples, and R pairs such objects by position.
+        return beside(frames[chosen], traits, f"In {path}, the trait"), None
+    return frames[chosen], traits
 
 
 def _choose_matrix(
@@ -148,20 +156,3 @@ def _choose_matrix(
             "Name the one with the expression values by --layer."
         )
     return fitting[0]
-
-
-def _paired(
-    path: str, matrix: pd.DataFrame, traits: pd.DataFrame
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """R pairs a vector without names with a matrix by position: give it the samples' names."""
-    has_text = any(pd.api.types.is_string_dtype(kind) for kind in traits.dtypes)
-    if not isinstance(traits.index, pd.RangeIndex) or has_text:
-        return matrix, traits
-    fitting = np.flatnonzero(np.array(matrix.shape) == len(traits))
-    if len(fitting) != 1:
-        raise InputError(
-            f"{path} has {len(traits)} values of the trait, without names, for a matrix of "
-            f"{matrix.shape[0]} × {matrix.shape[1]}. Give them the samples' names."
-        )
-    matrix = matrix.T if fitting[0] else matrix
-    return matrix, traits.set_axis(matrix.index)

@@ -72,7 +72,8 @@ def _matrix(array: Any) -> pd.DataFrame:
 
 def _values(array: Any) -> np.ndarray:
     """Integers and logicals come masked where they are NA."""
-    return array.astype(float).filled(np.nan) if np.ma.isMaskedArray(array) else np.asarray(array)
+    masked = np.ma.isMaskedArray(array)
+    return np.ma.filled(array.astype(float), np.nan) if masked else np.asarray(array)
 
 
 def _names(array: Any) -> list[pd.Index | None]:

@@ -96,7 +96,8 @@ def _draw_graph(ax: Axes, nodes: pd.DataFrame, links: np.ndarray, places: np.nda
     size = nodes["mean"].abs() / (nodes["mean"].abs().max() or 1)
     colours = _colours(nodes)
     faces = np.where(nodes["selected"], colours, "white")
-    ax.scatter(*places.T, s=50 + 170 * size, c=faces, edgecolors=colours, zorder=2)
+    x, y = places.T
+    ax.scatter(x, y, s=50 + 170 * size, c=faces, edgecolors=list(colours), zorder=2)
     backing = {"facecolor": "white", "edgecolor": "none", "alpha": 0.75, "pad": 0.6}
     for label, place in zip(_labels(nodes), places, strict=True):
         text = ax.annotate(label, place, (0, 10), textcoords="offset points", parse_math=False)

@@ -1,0 +1,158 @@
+"""The figures of docs/expression.md: `python -m benchmarks.expression PART [--engine NAME]`.
+
+HSGMRF_DATA names the folder with riboflavin/, bsubtilis/ and h5ad_pbmc68k/.
+"""
+
+import argparse
+import os
+import resource
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import anndata
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LassoCV
+from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from hsgmrf_genomics import ExpressionResult, HSGMRFRegressor, analyze_expression
+from hsgmrf_genomics.expression.clusters import tight_clusters, unit_profiles
+from hsgmrf_genomics.expression.coexpression import Coexpression
+from hsgmrf_genomics.expression.glasso import TOLERANCE, precision_path
+from hsgmrf_genomics.expression.penalty import Task, precision_edges
+from hsgmrf_genomics.expression.r_engine import glasso_paths
+from hsgmrf_genomics.io.rdata import read_r_objects
+from hsgmrf_genomics.model.cross_validation import cross_validate_model
+
+RIBOFLAVIN = "riboflavin/riboflavin.RData"
+SIGY_OPERON = [f"{gene}_at" for gene in ("SIGY", "YXLC", "YXLD", "YXLE", "YXLF", "YXLG")]
+
+
+def riboflavin(data: Path, engine: str, seeds: range) -> None:
+    """Selection at the 70% level, and 5-fold CV-MSPE beside HS and the lasso on the same folds."""
+    rows = {}
+    for seed in seeds:
+        result = analyze_expression(
+            data / RIBOFLAVIN,
+            "y",
+            engine=engine,
+            genes=data / "bsubtilis/genome.gff3",
+            synonyms=data / "bsubtilis/batch.csv",
+            operons=data / "bsubtilis/gene_info.csv",
+            level=0.7,
+            seed=seed,
+            cv=5,
+        )
+        rows[seed] = _selection(result) | _errors(result, _riboflavin_matrix(data))
+        print(f"seed {seed}: {' | '.join(result.modules['genes'])}", flush=True)
+    table = pd.DataFrame.from_dict(rows, orient="index")
+    print(*result.understood, table.round(3).to_string(), sep="\n")
+    for peer in ("hs", "lasso"):
+        gap = table["hs-gmrf"] - table[peer]
+        print(
+            f"mean CV-MSPE {table['hs-gmrf'].mean():.3f}, {peer} {table[peer].mean():.3f}; "
+            f"difference {gap.mean():+.3f} with standard error {gap.sem():.3f} over splits"
+        )
+
+
+def edges(data: Path, *_: object) -> None:
+    """The edges of the two graphical lassos at fixed penalties, on large and loose clusters."""
+    profiles = unit_profiles(_riboflavin_matrix(data).to_numpy())
+    clusters = [each for each in tight_clusters(profiles, 0.7, 50) if len(each) >= 10]
+    penalties = np.array([0.7, 0.5, 0.3, 0.1, 0.03])
+    tasks = [Task(np.corrcoef(profiles[each]), penalties) for each in clusters]
+    counts = np.zeros((len(penalties), 3), int)
+    for task, in_r in zip(tasks, glasso_paths(tasks), strict=True):
+        for row, *pair in zip(counts, precision_path(*task, TOLERANCE), in_r, strict=True):
+            ours, theirs = (set(map(tuple, precision_edges(each))) for each in pair)
+            row += len(ours & theirs), len(ours - theirs), len(theirs - ours)
+    print(f"{len(clusters)} clusters")
+    print(pd.DataFrame(counts, penalties, ["both", "only Python", "only R"]))
+
+
+def timing(data: Path, engine: str, *_: object) -> None:
+    """Wall time to build riboflavin's graph: the median of three runs, after one to compile."""
+    matrix, seconds = _riboflavin_matrix(data), {}
+    Coexpression().graph(matrix)
+    for name in ("python", "r" if engine == "python" else engine):
+        runs = []
+        for _run in range(3):
+            start = time.perf_counter()
+            graph = Coexpression(name).graph(matrix)
+            runs.append(time.perf_counter() - start)
+        seconds[name] = float(np.median(runs))
+        print(f"{name}: {seconds[name]:.2f} s, {graph}")
+    print(f"{name} / python: {seconds[name] / seconds['python']:.1f}")
+
+
+def memory(*_: object) -> None:
+    """Peak memory of a whole run on 20,000 genes × 200 samples, half of the genes in modules."""
+    rng = np.random.default_rng(1)
+    values = rng.standard_normal((200, 20_000))
+    values[:, :10_000] += 4 * np.repeat(rng.standard_normal((200, 1000)), 10, axis=1)
+    adata = anndata.AnnData(values)
+    adata.obs["trait"] = values[:, :10].mean(axis=1) / 4 + rng.standard_normal(200)
+    result = analyze_expression(adata, "trait", seed=1)
+    with tempfile.TemporaryDirectory() as folder:
+        result.write(folder)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(result, f"peak memory {peak / (1e9 if sys.platform == 'darwin' else 1e9 / 1024):.2f} GB")
+
+
+def pbmc(data: Path, *_: object) -> None:
+    """Fit a column of `obs`, write the annotated file and read it again."""
+    result = analyze_expression(data / "h5ad_pbmc68k/10x_pbmc68k_reduced.h5ad", "n_genes", seed=1)
+    with tempfile.TemporaryDirectory() as folder:
+        result.write(folder)
+        again = anndata.read_h5ad(Path(folder, "annotated.h5ad"))
+    same = np.array_equal(again.var["hsgmrf_mean"], result.model.coef_)
+    print(result, again, f"effects read back unchanged: {same}", sep="\n")
+
+
+def _riboflavin_matrix(data: Path) -> pd.DataFrame:
+    return read_r_objects(data / RIBOFLAVIN)["riboflavin$x"]
+
+
+def _selection(result: ExpressionResult) -> dict[str, object]:
+    six = result.coefficients.set_index("name").loc[SIGY_OPERON]
+    return {
+        "converged": result.converged,
+        "selected": int(result.coefficients["selected"].sum()),
+        "of the six": int(six["selected"].sum()),
+        "their operons": ",".join(six["operon"].unique()),
+    }
+
+
+def _errors(result: ExpressionResult, X: pd.DataFrame) -> dict[str, object]:
+    assert result.cv is not None
+    y, folds = result.cv.observed, result.cv.folds
+    horseshoe = HSGMRFRegressor(prior="hs", random_state=result.model.seed_)
+    lasso = make_pipeline(StandardScaler(), LassoCV(cv=5, eps=0.01, tol=1e-3))
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        by_lasso = cross_val_predict(lasso, X.to_numpy(), y, cv=folds.splits())
+    return {
+        "hs-gmrf": result.cv.mspe,
+        "hs": cross_validate_model(horseshoe, X, y, X.iloc[:, :0], folds).mspe,
+        "lasso": float(((y - by_lasso) ** 2).mean()),
+    }
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (riboflavin, edges, timing, memory, pbmc)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--engine", default="python")
+    parser.add_argument("--seeds", type=int, default=5, help="use the seeds from 1 to this")
+    options = parser.parse_args()
+    data = Path(os.environ.get("HSGMRF_DATA", "."))
+    parts[options.part](data, options.engine, range(1, options.seeds + 1))
+
+
+if __name__ == "__main__":
+    main()

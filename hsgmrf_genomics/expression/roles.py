@@ -1,0 +1,81 @@
+"""The trait, covariates and groups may be given as names or as values. Make them all names."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from hsgmrf_genomics.errors import InputError, name_a_few
+
+
+class Roles(NamedTuple):
+    trait: str
+    covariates: list[str]
+    groups: str | None
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([self.trait, *self.covariates, *filter(None, [self.groups])]))
+
+
+def as_columns(
+    matrix: Any, pheno: Any, trait: Any, covariates: Any, groups: Any
+) -> tuple[Any, Any, Roles]:
+    """The matrix and the traits, with any values added as columns to a copy of one of them."""
+    names = []
+    for role, given in (("trait", trait), ("covariate", covariates), ("group", groups)):
+        if (columns := _names(given)) is None:
+            values = _frame(given, role)
+            columns = list(values.columns)
+            matrix, pheno = _attach(matrix, pheno, values, role)
+        if len(columns) != 1 and (role == "trait" or (role == "group" and columns)):
+            raise InputError(f"The {role} must be one column, not {len(columns)}.")
+        names.append(columns)
+    return matrix, pheno, Roles(names[0][0], names[1], next(iter(names[2]), None))
+
+
+def beside(table: pd.DataFrame, values: pd.DataFrame, what: str) -> pd.DataFrame:
+    """`table` with a row for each sample and `values` as more columns.
+
+    Values are matched by their index, or by position if it only counts them.
+    """
+    by_position = isinstance(values.index, pd.RangeIndex)
+    fits = [
+        len(axis) == len(values) if by_position else axis.isin(values.index).any()
+        for axis in table.axes
+    ]
+    if sum(fits) != 1 or values.index.has_duplicates:
+        raise InputError(
+            f"{what} has {len(values)} values ({name_a_few(values.index, 3)}), which do not single "
+            f"out the rows or the columns of a matrix of {table.shape[0]} × {table.shape[1]}. "
+            "Name each value by its sample."
+        )
+    table = table if fits[0] else table.T
+    if len(taken := values.columns.intersection(table.columns)):
+        raise InputError(f"{what} is named {name_a_few(taken)}, like a column of the data.")
+    matched = values.set_axis(table.index) if by_position else values.reindex(table.index)
+    return pd.concat([table, matched], axis=1)
+
+
+def _names(given: Any) -> list[str] | None:
+    if given is None or isinstance(given, str):
+        return [] if given is None else [given]
+    are_names = isinstance(given, list | tuple) and all(isinstance(each, str) for each in given)
+    return list(given) if are_names else None
+
+
+def _frame(given: Any, role: str) -> pd.DataFrame:
+    frame = pd.DataFrame(given)
+    if isinstance(frame.columns, pd.RangeIndex):
+        frame.columns = [f"{role} {i + 1}".removesuffix(" 1") for i in frame.columns]
+    return frame.rename(columns=str)
+
+
+def _attach(matrix: Any, pheno: Any, values: pd.DataFrame, role: str) -> tuple[Any, Any]:
+    what = f"The {role}"
+    if pheno is None and isinstance(matrix, pd.DataFrame | np.ndarray):
+        return beside(pd.DataFrame(matrix), values, what), None
+    table = getattr(matrix, "obs", None) if pheno is None else pheno
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"With a file, the {role} must be a column's name, there or in `pheno`.")
+    return matrix, beside(table, values, what)
