@@ -84,6 +84,7 @@ def _genes(genes: pd.DataFrame) -> Section:
     return Section(
         "Selected genes",
         cells.rename(columns=_GENE_HEADINGS),
+        note="" if genes.empty else "Effects are in the trait's units, per unit of expression.",
         numeric=["Module", "Effect", "Lower", "Upper"],
         searchable=True,
     )

@@ -40,21 +40,29 @@ def _call_r(function: str, calls: list[tuple[Any, ...]], packages: Sequence[str]
     with tempfile.TemporaryDirectory(prefix="hsgmrf-r-") as folder:
         request, reply = Path(folder, "request"), Path(folder, "reply")
         request.write_bytes(pickle.dumps(calls))
-        # -P keeps this folder's modules from hiding others. `run` kills and reaps the child if it
-        # is interrupted.
-        done = subprocess.run(
-            [sys.executable, "-P", _WORKER, request, reply, function, *packages],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            env=_environment(folder),
-            check=False,
-        )
-        if done.returncode:
-            reason = " ".join(_last_words(done.stderr).split()) or f"status {done.returncode}."
-            raise InputError(f"The R engine stopped: {reason} The engine 'python' needs no R.")
+        # -P keeps the modules beside the script from hiding others.
+        _run([sys.executable, "-P", _WORKER, request, reply, function, *packages], folder)
         return pickle.loads(reply.read_bytes())
+
+
+def _run(command: list[str | Path], folder: str) -> None:
+    child = subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        errors="replace",
+        env=_environment(folder),
+    )
+    with child:
+        try:
+            errors = child.communicate()[1]
+        finally:  # subprocess.run does not wait for the child after Ctrl-C
+            child.kill()
+            child.wait()
+    if child.returncode:
+        reason = " ".join(_last_words(errors).split()) or f"status {child.returncode}."
+        raise InputError(f"The R engine stopped: {reason} The engine 'python' needs no R.")
 
 
 def _environment(folder: str) -> dict[str, str]:

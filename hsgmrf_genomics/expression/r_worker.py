@@ -8,19 +8,20 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 _PINNED = "pip install rpy2==3.6.6 rpy2-rinterface==3.6.5 rpy2-robjects==3.6.4"
 
 
 def main(request: str, reply: str, function: str, *packages: str) -> None:
     r = _start_r()
+    # NumPy comes second, or it would load a C++ library that is too old for conda's R.
+    import numpy as np
+
     for package in packages:
         if not r.r["requireNamespace"](package, quietly=True)[0]:
             sys.exit(f'R lacks the package {package}. In R, run install.packages("{package}").')
     r.r(Path(__file__).with_name("engine.R").read_text(encoding="utf-8"))
     calls = pickle.loads(Path(request).read_bytes())
-    answers = [r.globalenv[function](*(_to_r(r, each) for each in call)) for call in calls]
+    answers = [r.globalenv[function](*(_to_r(r, x) for x in map(np.array, call))) for call in calls]
     Path(reply).write_bytes(pickle.dumps([np.array(answer) for answer in answers]))
 
 
@@ -44,9 +45,9 @@ def _start_r() -> Any:
     return rpy2.robjects
 
 
-def _to_r(r: Any, values: np.ndarray) -> Any:
-    vector = r.FloatVector(np.ravel(values, order="F"))
-    return r.r["matrix"](vector, nrow=len(values)) if np.ndim(values) == 2 else vector
+def _to_r(r: Any, values: Any) -> Any:
+    vector = r.FloatVector(values.ravel(order="F"))
+    return r.r["matrix"](vector, nrow=len(values)) if values.ndim == 2 else vector
 
 
 if __name__ == "__main__":

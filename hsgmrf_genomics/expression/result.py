@@ -11,6 +11,7 @@ import pandas as pd
 from hsgmrf_genomics.expression import write_back
 from hsgmrf_genomics.expression.narrative import expression_page
 from hsgmrf_genomics.expression.new_samples import sample_table
+from hsgmrf_genomics.expression.sources import is_anndata
 from hsgmrf_genomics.io.output import Writer
 from hsgmrf_genomics.report.page import Page
 from hsgmrf_genomics.report.regions import EFFECT_COLUMNS
@@ -111,7 +112,7 @@ class ExpressionResult(Result):
 
         AnnData is read from the fit's own layer unless `layer` names another.
         """
-        if layer is None and self.settings["is_anndata"] and not isinstance(samples, pd.DataFrame):
+        if layer is None and self.settings["is_anndata"] and is_anndata(samples):
             layer = self.settings["layer"]
         return super().predict(sample_table(self.model, samples, layer), covariates)
 
@@ -119,7 +120,9 @@ class ExpressionResult(Result):
         from hsgmrf_genomics.report.network import plot_network
 
         effects = self.coefficients.assign(label=self._labels)
-        xlabel = f"Effect per unit of expression ({self.percent} interval)"
+        scaled = ["mean", "sd", "lower", "upper"]
+        effects[scaled] = effects[scaled].mul(self.model.posterior_.x_sd, axis=0)
+        xlabel = f"Effect per SD of expression ({self.percent} interval)"
         return plot_network(self.model.graph_, effects, title=self.trait, xlabel=xlabel)
 
     def page(self) -> Page:

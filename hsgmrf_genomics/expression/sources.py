@@ -40,14 +40,16 @@ def is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def is_h5ad(source: Any) -> bool:
-    return is_path(source) and Path(source).suffix.lower() == ".h5ad"
+def is_anndata(source: Any) -> bool:
+    if is_path(source):
+        return Path(source).suffix.lower() == ".h5ad"
+    return hasattr(source, "obs_names")
 
 
 def open_source(matrix: Any, trait: str | None, pheno: Any, layer: str | None) -> Source:
     """`trait` is looked for among an R file's other objects if there is no `pheno`."""
     adata = values = None
-    if is_h5ad(matrix) or hasattr(matrix, "obs_names"):
+    if is_anndata(matrix):
         label = str(matrix) if is_path(matrix) else "The AnnData object"
         adata = _read_h5ad(matrix) if is_path(matrix) else matrix
         data, values = adata.obs.rename_axis(None), _layer(adata, layer, label)

@@ -61,7 +61,7 @@ def _positions(links: np.ndarray, component: np.ndarray) -> np.ndarray:
     """Components side by side in rows, each in a square whose area grows with its size."""
     sizes = np.bincount(component)
     sides = np.where(sizes > 1, 1.3 * np.sqrt(sizes), 0) + 1
-    row_width = max(sides.max(), 1.25 * math.sqrt((sides**2).sum()))
+    row_width = max(sides.max(), 1.5 * math.sqrt((sides**2).sum()))
     places = np.zeros((len(links), 2))
     x = top = row_height = 0.0
     for label in np.argsort(-sizes, kind="stable"):
@@ -82,7 +82,8 @@ def _stress_layout(links: np.ndarray) -> np.ndarray:
     wanted = shortest_path(np.ascontiguousarray(links != 0), unweighted=True)
     angles = np.linspace(0, 2 * np.pi, len(links), endpoint=False)
     points = np.column_stack([np.cos(angles), np.sin(angles)])
-    for _ in range(_LAYOUT_STEPS):
+    # In a near-clique any node off the circle would sit on other nodes' edges.
+    for _ in range(0 if np.mean(links != 0) > 0.5 else _LAYOUT_STEPS):
         offsets = points[:, None] - points
         pull = wanted / np.maximum(np.linalg.norm(offsets, axis=2), 1e-9)
         points = (pull[..., None] * offsets).mean(axis=1)

@@ -1,4 +1,6 @@
 import os
+import signal
+import subprocess
 import sys
 from itertools import combinations
 
@@ -90,6 +92,19 @@ def test_r_engines_find_the_modules_outside_this_process(
     X = study[0].assign(copy=study[0]["g20"], flat=0.0)
     assert pairs(Coexpression(engine).graph(X)) == pairs(Coexpression().graph(X))
     assert "rpy2.rinterface" not in sys.modules
+
+
+def test_an_interrupt_leaves_no_child(monkeypatch):
+    children = []
+
+    def interrupt(child):
+        children.append(child)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(subprocess.Popen, "communicate", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        _call_r("mixture_labels", [], [])
+    assert children[0].returncode == -signal.SIGKILL
 
 
 def test_what_r_lacks_comes_with_its_remedy(r_engine, monkeypatch, tmp_path):
