@@ -9,6 +9,7 @@ from hsgmrf_genomics.bridge.factors import keeping_r_types
 from hsgmrf_genomics.bridge.options import checked
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.model import HSGMRFRegressor
+from hsgmrf_genomics.qtl.probabilities import ProbabilityCross
 from hsgmrf_genomics.qtl.result import QTLResult
 from hsgmrf_genomics.qtl.study import Options, Study
 from hsgmrf_genomics.report.result import Result
@@ -25,8 +26,9 @@ def predictions(
 ) -> pd.DataFrame:
     """The columns id and fit, and lwr and upr unless `interval` is "none"."""
     if isinstance(result, QTLResult) and isinstance(newdata, dict):
-        newdata, covariates = _from_cross(result, newdata)
-        options = {"covariates": covariates} | options
+        newdata, phenotypes = _from_cross(result, newdata)
+        if "covariates" not in options and len(wanted := model.posterior_.covariate_names):
+            options = options | {"covariates": _covariates(phenotypes, wanted)}
     elif result is not None:
         return _by_the_adapter(result, newdata, interval, options)
     names = model.graph_.nodes
@@ -53,25 +55,19 @@ def _by_the_adapter(
     )
 
 
-def _from_cross(result: QTLResult, sent: dict[str, Any]) -> tuple[pd.DataFrame, Any]:
+def _from_cross(result: QTLResult, sent: dict[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The dosages, and the columns that may be covariates."""
     cross, settings = cross_from_r(sent), result.settings
     fitted, new = (settings["cross_type"], result.alleles), (cross.cross_type, cross.alleles)
     if fitted != new:
         raise InputError(f"The fit has the cross type and genotypes {fitted}, but newdata {new}.")
-    reading = {name: settings[name] for name in ("step", "error_prob", "map_function")}
-    design = Study.read(cross, Options(**reading)).design
-    known = design.covariates.assign(**cross.phenotypes)
-    wanted = result.model.posterior_.covariate_names
-    covariates = {name: _covariate(known, name) for name in wanted}
-    return design.dosage, pd.DataFrame(covariates) if covariates else None
+    used = () if isinstance(cross, ProbabilityCross) else ("step", "error_prob", "map_function")
+    design = Study.read(cross, Options(**{name: settings[name] for name in used})).design
+    return design.dosage, cross.phenotypes.assign(**design.covariates)
 
 
-def _covariate(known: pd.DataFrame, name: str) -> pd.Series:
-    """A column, or the indicator that the fit calls `column=label`."""
-    if name in known:
-        return known[name]
-    for column in known.columns:
-        if name.startswith(prefix := f"{column}="):
-            chosen = known[column] == name.removeprefix(prefix)
-            return chosen.astype(float).mask(known[column].isna())
-    raise InputError(f"newdata lacks the covariate {name!r}.")
+def _covariates(phenotypes: pd.DataFrame, wanted: pd.Index) -> pd.DataFrame:
+    """A QTL fit does not record a factor's first level, so a new level would pass for it."""
+    if not wanted.isin(phenotypes.columns).all():
+        raise InputError(f"Give covariates, with the numeric columns {name_a_few(wanted, 20)}.")
+    return phenotypes[wanted]

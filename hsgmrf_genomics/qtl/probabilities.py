@@ -87,7 +87,7 @@ class ProbabilityCross(Cross):
             probabilities=stored,
         )
 
-    def design(self, step: float) -> Design:
+    def design(self, step: float | None) -> Design:
         if step:
             raise InputError("Given probabilities take no step. Compute them at pseudomarkers.")
         loci = self.markers.rename(columns={"marker": "name"})

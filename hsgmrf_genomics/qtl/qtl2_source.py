@@ -40,7 +40,7 @@ def qtl2_source(data: Qtl2Data, stated_type: str | None) -> Source:
     markers["chrom"], notes = with_x_named(markers["chrom"], data.x_chromosomes, cross_type)
     ids, names = list(data.genotypes.index), list(markers["marker"])
     phenotypes, ungenotyped = _phenotypes(data, ids)
-    calls = Table.from_grid(data.genotypes[names].to_numpy(), names, ids, data.label, "individual")
+    calls = _table(data.genotypes[names], data.label)
     unplaced = data.genotypes.columns.difference(names, sort=False)
     return Source(
         file=CrossFile(calls, phenotypes, ids, "id", markers, rotated=False),
@@ -117,8 +117,13 @@ def _phenotypes(data: Qtl2Data, ids: list[str]) -> tuple[Table, list[str]]:
         if column is not None:
             cells = cells.drop(columns=[each for each in cells if each.casefold() == name])
             cells[name] = _aligned(column.to_frame(name), ids, f"the {name} of {data.label}")[0]
-    grid, label = cells.to_numpy(dtype=object), f"the phenotype table of {data.label}"
-    return Table.from_grid(grid, list(cells.columns), ids, label, "individual"), ungenotyped
+    return _table(cells, f"the phenotype table of {data.label}"), ungenotyped
+
+
+def _table(cells: pd.DataFrame, label: str) -> Table:
+    """The cells come from several files, so messages point to an ID and not to a line."""
+    grid = cells.to_numpy(dtype=object)
+    return Table.from_grid(grid, list(cells.columns), cells.index, label, "individual")
 
 
 def _aligned(cells: pd.DataFrame, ids: list[str], label: str) -> tuple[pd.DataFrame, list[str]]:

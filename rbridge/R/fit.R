@@ -44,19 +44,12 @@ hsgmrf_spectra <- function(x, trait, ..., covariates = NULL, level = NULL, seed 
 
 hsgmrf_expression <- function(x, trait, ..., pheno = NULL, covariates = NULL, network = NULL,
                               level = NULL, seed = NULL, jobs = 1, verbose = interactive()) {
-  data <- list(x = sample_table(x), trait = unname(trait), pheno = pheno, covariates = covariates)
-  if (!is.character(trait)) {
-    if (!is.null(pheno)) input_error("With pheno, trait must be the name of one of its columns.")
-    data <- with_own_pheno(data$x, trait_values(trait), covariate_frame(covariates))
-  } else if (!is.null(covariates) && !is.character(covariates)) {
-    input_error("Give trait and covariates both by name, or both as values.")
-  }
   options <- named_options(
     ...,
-    pheno = data$pheno, covariates = unname(data$covariates), network = network_edges(network),
+    pheno = pheno, covariates = covariate_values(covariates), network = network_edges(network),
     level = level, seed = settled_seed(seed), jobs = jobs, verbose = verbose
   )
-  analysis("expression", x = data$x, trait = data$trait, options = options)
+  analysis("expression", x = sample_table(x), trait = trait_values(trait), options = options)
 }
 
 hsgmrf_dataset <- function(name) {

@@ -7,7 +7,7 @@ print.hsgmrf <- function(x, ...) {
     facts$settings$prior, facts$n_samples, facts$n_predictors
   ))
   cat(sprintf(
-    "At the %g%% level: %d selected, %d regions\n",
+    "At the %g%% level: %d selected, in %d region(s)\n",
     100 * x$level, sum(x$coefficients$selected), nrow(x$regions)
   ))
   writeLines(strwrap(x$text))

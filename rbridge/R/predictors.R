@@ -49,33 +49,8 @@ covariate_values <- function(covariates) {
 
 trait_values <- function(y) {
   if (is.factor(y)) input_error("The trait must be numbers, not a factor.")
+  if (is.character(y) && length(y) == 1) return(unname(y))
   if (is.logical(y)) y + 0 else drop(y)
 }
 
 sample_table <- function(x) if (methods::is(x, "Matrix")) as.matrix(x) else x
-
-# The expression analysis matches samples by ID, so values that R pairs by position get IDs.
-with_own_pheno <- function(x, trait, covariates) {
-  if (is.data.frame(x)) x <- flattened(x)
-  ids <- names(trait)
-  if (is.null(ids)) {
-    axis <- which(dim(x) == length(trait))
-    if (length(axis) != 1) {
-      input_error("The trait's ", length(trait), " values must fit just one side of x, or have names.")
-    }
-    ids <- if (axis == 1) own_row_names(x) else colnames(x)
-    if (is.null(ids)) dimnames(x)[[axis]] <- ids <- paste("sample", seq_along(trait))
-  }
-  covariates <- in_order_of(ids, as.data.frame(covariates))
-  pheno <- as_frame(c(list(id = ids, trait = unname(trait)), covariates))
-  list(x = x, trait = "trait", pheno = pheno, covariates = if (length(covariates)) names(covariates))
-}
-
-in_order_of <- function(ids, table) {
-  if (!length(table)) return(NULL)
-  rows <- if (is.character(attr(table, "row.names"))) match(ids, rownames(table)) else seq_len(nrow(table))
-  if (anyNA(rows) || length(rows) != length(ids)) {
-    input_error("The covariates need a row for each of the ", length(ids), " samples.")
-  }
-  table[rows, , drop = FALSE]
-}

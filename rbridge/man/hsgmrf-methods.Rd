@@ -38,7 +38,9 @@ write_results(object, folder)
 \item{level}{A credible level between 0 and 1.}
 \item{newdata}{New samples in the form of the fitted ones, matched by column name. For a QTL result,
   a cross or genotype probabilities with the same markers and alleles.}
-\item{covariates}{Their covariates, unless these are part of the cross or table of an analysis.}
+\item{covariates}{Their covariates, unless these are part of the cross or table of an analysis.
+  A QTL result with a factor among its covariates needs them here, as the columns that \code{coef}
+  names.}
 \item{map}{The map, if \code{newdata} holds genotype probabilities.}
 \item{interval}{An equal-tailed interval for the mean (\code{"confidence"}) or for a new observation
   (\code{"prediction"}). Spectra and expression have only the latter.}

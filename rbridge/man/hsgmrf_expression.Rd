@@ -19,7 +19,7 @@ hsgmrf_expression(x, trait, ..., pheno = NULL, covariates = NULL, network = NULL
   \pkg{mclust} and \pkg{glasso} in a process of their own), \code{ignore} (columns that are not
   genes), \code{prior}, \code{n_draws} and \code{cv} (the number of folds).}
 \item{pheno}{A data frame or path with the traits, matched to \code{x} by ID.}
-\item{covariates}{Names of columns if \code{trait} is a name, and otherwise their values.}
+\item{covariates}{Names of columns, or a factor, numbers or a data frame. They are not shrunk.}
 \item{network}{An \pkg{igraph} graph, an adjacency matrix or \code{Matrix} or a table of edges, all
   with gene names; the path of a network file; or \code{"operons"}. By default it is estimated.}
 \item{level, seed, jobs, verbose}{As for \code{\link{hsgmrf}}. \code{level} is 0.95 by default.}

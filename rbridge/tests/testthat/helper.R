@@ -7,7 +7,8 @@ simulated <- function(n = 60) {
 
 # Chains that are too short to converge, which matters to no test of conversion.
 briefly <- function(fit, ..., seed = 1) {
-  suppressWarnings(fit(..., n_draws = 50, seed = seed), c("hsgmrf_convergence_warning", "hsgmrf_data_warning"))
+  expected <- c("hsgmrf_convergence_warning", "hsgmrf_data_warning")
+  suppressWarnings(fit(..., n_draws = 50, seed = seed), expected)
 }
 
 qtl_data <- function(name) {
@@ -29,7 +30,9 @@ through_rds <- function(object) {
 from_the_shell <- function(...) {
   out <- withr::local_tempfile()
   python <- reticulate::py_config()$python
-  processx::run(python, c("-m", "hsgmrf_genomics", "qtl", ..., "--quiet", "--jobs", "1", "--out", out))
+  arguments <- c("-m", "hsgmrf_genomics", "qtl", ..., "--quiet", "--jobs", "1", "--out", out)
+  done <- processx::run(python, arguments, error_on_status = FALSE)
+  if (done$status != 0) stop(done$stderr)
   read <- function(name) utils::read.csv(file.path(out, name), colClasses = c(chrom = "character"))
   list(regions = read("regions.csv"), coefficients = read("coefficients.csv"))
 }

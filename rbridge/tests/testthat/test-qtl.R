@@ -29,8 +29,8 @@ test_that("grav2 gives the regions that the shell gives", {
 test_that("an F2 with both sexes and directions is the same in every form", {
   file <- qtl2_zip("iron")
   iron <- qtl2::read_cross2(file)
-  fit <- briefly(hsgmrf_qtl, iron, "liver")
-  expect_identical(fit$coefficients, briefly(hsgmrf_qtl, file, "liver")$coefficients)
+  fit <- briefly(hsgmrf_qtl, iron, "liver", step = 0)
+  expect_identical(fit$coefficients, briefly(hsgmrf_qtl, file, "liver", step = 0)$coefficients)
   probabilities <- qtl2::calc_genoprob(iron, iron$gmap)
   suppressWarnings(expect_equal(
     predict(fit, probabilities, map = iron$gmap), predict(fit, iron),
@@ -67,7 +67,8 @@ test_that("positions beyond 3e9, genes and NA cross intact, and survive saveRDS"
   map <- data.frame(marker = names(cm), chrom = factor(5), bp = 3e9 + round(c(cm) * 1e5))
   genes <- data.frame(chrom = 5, start = 3e9, end = 4e9, gene_id = "=G1", name = NA)
   fit <- through_rds(briefly(hsgmrf_qtl, cross, "X3.Hydroxypropyl",
-    covariates = c("block", "sprayed", "plants", "room"), map = map, genes = genes, level = 0.6
+    covariates = c("block", "sprayed", "plants", "room"), map = map, genes = genes, level = 0.6,
+    step = 0
   ))
   dropped <- unlist(fit$summary$dropped[paste("no value for", c("sprayed", "plants", "room"))])
   expect_identical(unname(dropped), c("2", "3", "4"))
@@ -78,7 +79,9 @@ test_that("positions beyond 3e9, genes and NA cross intact, and survive saveRDS"
   expect_identical(at_level(at_level(fit, 0.5), 0.6), fit)
 
   complete <- subset(cross, ind = 5:162)
-  expect_gt(cor(predict(fit, complete), complete$pheno[[1]], use = "complete"), 0.3)
+  expect_error(predict(fit, complete), "Give covariates")
+  baseline <- matrix(0, 158, length(fit$unshrunk) - 1, dimnames = list(NULL, names(fit$unshrunk)[-1]))
+  expect_gt(cor(predict(fit, complete, covariates = baseline), complete$pheno[[1]], use = "complete"), 0.3)
   withr::local_pdf(NULL)
   expect_invisible(plot(fit))
   write_results(fit, folder <- withr::local_tempfile())
