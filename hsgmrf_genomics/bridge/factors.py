@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from hsgmrf_genomics.io.numbers import is_number
+from hsgmrf_genomics.io.numbers import MISSING_TOKENS, is_number
 from hsgmrf_genomics.io.rqtl import ID_NAMES
 
 # Their readers expect numbers as codes.
@@ -28,4 +28,9 @@ def _as_labels(factor: pd.Series) -> pd.Series:
     name = str(factor.name).casefold()
     if name in _CODED or (name in ID_NAMES and factor.is_unique):
         return factor
-    return factor.cat.rename_categories(lambda each: f"level {each}" if is_number(each) else each)
+    return factor.cat.rename_categories(_label)
+
+
+def _label(level: str) -> str:
+    """The level "none" of a treatment would be read as a missing value."""
+    return f"level {level}" if is_number(level) or (level and level in MISSING_TOKENS) else level

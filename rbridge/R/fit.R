@@ -21,6 +21,9 @@ hsgmrf_qtl <- function(cross, trait, ..., covariates = NULL, pheno = NULL, map =
   if (!given_probabilities && !is.null(pmap)) {
     input_error("pmap goes with genotype probabilities. For a cross, give map a column bp.")
   }
+  if (!given_probabilities && is.list(map) && !is.data.frame(map)) {
+    input_error("For a cross, map must be a data frame of marker, chrom, and cM or bp.")
+  }
   if (!is.character(trait) || length(trait) != 1 || !(is.null(covariates) || is.character(covariates))) {
     input_error("trait and covariates must be names of phenotypes, and trait just one.")
   }

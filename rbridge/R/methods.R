@@ -62,6 +62,8 @@ predict.hsgmrf <- function(object, newdata, ..., covariates = NULL, map = NULL,
                            interval = c("none", "confidence", "prediction"), level = object$level) {
   if (missing(newdata)) input_error("A result does not keep its data. Give newdata.")
   interval <- match.arg(interval)
+  is_one_row <- is.numeric(newdata) && is.null(dim(newdata)) && nrow(object$coefficients) > 1
+  if (is_one_row) newdata <- t(newdata)
   if (inherits(object, "hsgmrf_analysis")) {
     is_cross <- inherits(newdata, c("cross", "cross2", "calc_genoprob"))
     newdata <- if (is_cross) described_cross(newdata, map) else sample_table(newdata)

@@ -39,7 +39,8 @@ covariate_frame <- function(covariates) {
 }
 
 covariate_table <- function(covariates, levels) {
-  if (!is.null(covariates)) predictor_table(covariate_frame(covariates), levels)
+  table <- if (!is.null(covariates)) predictor_table(covariate_frame(covariates), levels)
+  if (length(table)) table # a factor of one level has no columns
 }
 
 # The analyses code factors themselves, and take text for the names of columns.

@@ -16,6 +16,7 @@ test_that("everything works after saveRDS", {
   kept <- through_rds(fit)
   expected <- drop(cbind(1, data$x) %*% coef(fit))
   expect_equal(predict(kept, data$x[, 20:1]), expected)
+  expect_equal(predict(kept, data$x[3, ]), c(`1` = expected[[3]]))
   wide <- predict(kept, data$x, interval = "prediction")
   narrow <- predict(kept, data$x, interval = "confidence")
   expect_true(all(wide[, "lwr"] < narrow[, "lwr"] & narrow[, "lwr"] < expected))

@@ -59,7 +59,7 @@ test_that("genotype probabilities are fitted at their pseudomarkers", {
 
 test_that("positions beyond 3e9, genes and NA cross intact, and survive saveRDS", {
   cross <- subset(qtl_data("multitrait"), chr = 5)
-  cross$pheno$block <- factor(c(NA, rep(1:3, length.out = 161)))
+  cross$pheno$block <- factor(c(NA, rep(1:3, length.out = 161)), labels = c("1", "2", "none"))
   cross$pheno$sprayed <- c(TRUE, NA, rep(c(TRUE, FALSE), 80))
   cross$pheno$plants <- c(1L, 1L, NA, rep(1:3, each = 53))
   cross$pheno$room <- c("NA2", "b", "b", NA, rep(c("NA2", "b", "b", "NA2"), length.out = 158))
