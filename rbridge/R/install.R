@@ -1,9 +1,12 @@
 # Setting up the Python side.
 
+RPY2_FOR_OLDER_R <- c("rpy2==3.6.6", "rpy2-rinterface==3.6.5", "rpy2-robjects==3.6.4")
+
 install_hsgmrf <- function(source, python = "python3", extras = character()) {
   requirement <- python_requirement(source, extras)
+  pins <- if ("r" %in% extras && getRversion() < "4.5") RPY2_FOR_OLDER_R
   run(python, "-m", "venv", own_environment())
-  run(own_python(), "-m", "pip", "install", "--upgrade", requirement)
+  run(own_python(), "-m", "pip", "install", "--upgrade", requirement, pins)
   # pip keeps what it has from git when the version number is the same.
   run(own_python(), "-m", "pip", "install", "--force-reinstall", "--no-deps", requirement)
   invisible(own_python())
@@ -33,7 +36,15 @@ python_requirement <- function(source, extras) {
 }
 
 run <- function(command, ...) {
-  if (system2(command, shQuote(c(...))) != 0) {
+  if (system2(command, shQuote(c(...)), env = own_libraries_first()) != 0) {
     stop("This failed, for the reason above: ", paste(c(command, ...), collapse = " "), call. = FALSE)
   }
+}
+
+# R puts the system's libraries first, so that a Python from pyenv would load the system's libpython
+# and lose its SSL. The loader looks in those folders last in any case.
+own_libraries_first <- function(path = Sys.getenv("LD_LIBRARY_PATH")) {
+  folders <- strsplit(path, ":", fixed = TRUE)[[1]]
+  kept <- grep("^/usr/lib(64|/[^/]+-linux-gnu)?/?$", folders, value = TRUE, invert = TRUE)
+  if (length(folders)) paste0("LD_LIBRARY_PATH=", shQuote(paste(kept, collapse = ":"))) else character()
 }

@@ -25,7 +25,11 @@ def run():
 
 
 @pytest.fixture(scope="session")
-def r_environment(rscript, tmp_path_factory):
+def r_environment(rscript, project, tmp_path_factory):
     """Variables under which R installs into a library of its own and uses this Python."""
     library = tmp_path_factory.mktemp("library")
-    return os.environ | {"R_LIBS": str(library), "RETICULATE_PYTHON": sys.executable}
+    return os.environ | {
+        "R_LIBS": str(library),
+        "RETICULATE_PYTHON": sys.executable,
+        "R_PROFILE_USER": str(project / "tests/r/offline.Rprofile"),
+    }

@@ -18,3 +18,9 @@ test_that("a missing Python side names the remedy", {
   output <- read_until(start_rscript("hsgmrf::hsgmrf(diag(3), 1:3)"))
   expect_match(output, "Run install_hsgmrf", all = FALSE)
 })
+
+test_that("pip runs without the system's libraries ahead of Python's own", {
+  skip_on_os("windows")
+  path <- "/usr/lib/R/lib:/usr/lib/x86_64-linux-gnu:/opt/my python/lib"
+  expect_identical(own_libraries_first(path), "LD_LIBRARY_PATH='/usr/lib/R/lib:/opt/my python/lib'")
+})
