@@ -13,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,7 +35,7 @@ def write_inputs(folder: Path) -> None:
     pd.read_csv(datasets.fetch("tecator")).to_csv(folder / "spectra.csv", index=False)
 
 
-def python_fit(case: str, folder: Path) -> Callable[..., object]:
+def python_fit(case: str, folder: Path) -> Callable[..., Any]:
     if case == "qtl":
         cross = folder / "multitrait.csv"
         return lambda **run: map_qtl(cross, "X3.Hydroxypropyl", cross_type="riself", seed=1, **run)

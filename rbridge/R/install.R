@@ -26,7 +26,7 @@ python_requirement <- function(source, extras) {
     parts <- strsplit(normalizePath(source, winslash = "/"), "/")[[1]]
     escaped <- utils::URLencode(parts[nzchar(parts)], reserved = TRUE, repeated = TRUE)
     url <- paste0("file:///", paste(escaped, collapse = "/"))
-  } else if (grepl("^(git[+])?(https|ssh|file)://[^[:space:]]+$", source)) {
+  } else if (grepl("^(git[+])?(https|ssh)://[^[:space:]]+$", source)) {
     url <- sub("^(git[+])?", "git+", source)
   } else {
     input_error("source must be the project's folder or its git URL, not '", source, "'.")
