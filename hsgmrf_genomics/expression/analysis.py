@@ -114,7 +114,7 @@ def analyze_expression(
         metadata={"adapter": "table"},  # new samples need no preparation, as for a plain table
         dropped={**recipe.left_out(), "ambiguous names among the operons": index.unplaced},
     )
-    fields["settings"]["groups"] = roles.groups
+    fields["settings"]["groups"] = fields["model"].metadata_["settings"]["groups"] = roles.groups
     fields["cv"] = folds and _cross_validate(fields["model"], data, recipe, folds)
     result = ExpressionResult(
         **fields,

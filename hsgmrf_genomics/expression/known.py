@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from hsgmrf_genomics.annotation.names import GeneIndex, without_probe_suffix
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.expression.clusters import unit_profiles
+from hsgmrf_genomics.expression.dataset import gene_names
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.io.networks import (
     distinct_links,
@@ -106,7 +107,7 @@ def _match(
 ) -> tuple[Places, dict[str, None]]:
     """The predictors of each name that has any, and the names that could be several genes."""
     stems = [without_probe_suffix(label) for label in labels]
-    exact = _places(stems) | _places(labels)
+    exact = _places(stems) | _places(gene_names(labels)) | _places(labels)
     by_gene = _places(index.match(label).gene_id for label in labels)
     # In the fly, dl and Dl are two genes: case is ignored only for what nothing matches exactly.
     claimed = {place for name in names for place in exact.get(name, [])}

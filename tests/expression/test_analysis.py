@@ -39,6 +39,15 @@ def test_a_saved_fit_predicts_as_the_result_does(study, tmp_path):
         result.predict(table.drop(columns="g9"))
 
 
+def test_the_written_graph_repeats_the_fit_even_with_a_repeated_name(study, tmp_path):
+    X, y = study[0].rename(columns={"g1": "g0"}), study[1]
+    first = analyze_expression(X, y, n_draws=20, seed=1)
+    first.write(tmp_path / "out")
+    again = analyze_expression(X, y, network=tmp_path / "out/fitted_edges.csv", n_draws=20, seed=1)
+    assert first.coefficients["name"][:3].tolist() == ["g0", "g0.2", "g2"]
+    pd.testing.assert_frame_equal(again.edges, first.edges)
+
+
 def test_each_fold_builds_its_graph_without_its_own_samples(study, monkeypatch):
     seen, build = [], Coexpression.graph
     monkeypatch.setattr(
