@@ -12,6 +12,7 @@ from hsgmrf_genomics.sampler.factor import (
     held_evidence,
     insert,
     project,
+    refresh,
     remove,
     rescale,
     shift,
@@ -22,6 +23,8 @@ from hsgmrf_genomics.sampler.problem import Data
 from hsgmrf_genomics.sampler.state import State, Tuning, unit_variance
 
 PROPOSALS = 2
+# Inserting a row with less than this share of its precision left would multiply rounding errors.
+NEARLY_COLLINEAR = 1e-8
 
 
 @kernel
@@ -97,6 +100,8 @@ def activate(
     """Integrate out the held row just projected."""
     hold(data, state, factor, row, 0.0)
     insert(factor, row, precision, pull)
+    if precision < NEARLY_COLLINEAR * data.squares[row]:
+        refresh(data, state, factor)
 
 
 @inner

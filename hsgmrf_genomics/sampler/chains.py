@@ -6,6 +6,7 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 import numpy as np
 
 from hsgmrf_genomics.sampler.compiled import Floats
+from hsgmrf_genomics.sampler.factor import LOST_PRECISION
 from hsgmrf_genomics.sampler.problem import Problem
 from hsgmrf_genomics.sampler.state import new_tally
 from hsgmrf_genomics.sampler.sweep import run_sweeps
@@ -72,4 +73,6 @@ class Chains:
             except BaseException:
                 self._progress[:, 1] = 1
                 raise
+        if not np.isfinite(draws[..., -1]).all():
+            raise FloatingPointError(LOST_PRECISION)
         return draws

@@ -1,6 +1,8 @@
 """How kernels are compiled, and how they reach BLAS and LAPACK."""
 
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -22,11 +24,14 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
     "no_cfunc_wrapper": True,
 }
+_SOURCES_DIGEST = zlib.crc32(
+    b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
+)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python may call and that may allocate arrays."""
-    return cast(Function, numba.njit(**_OPTIONS)(function))
+    return _compile(function)
 
 
 def inner(function: Function) -> Function:
@@ -34,15 +39,21 @@ def inner(function: Function) -> Function:
 
     Without reference counting, handing it tuples of arrays costs no atomic operations.
     """
-    options: dict[str, Any] = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True}
-    return cast(Function, numba.njit(**options)(function))
+    return _compile(function, _nrt=False, no_cpython_wrapper=True)
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    # Numba renews a cached kernel when its own file changes, but not when a callee's does.
+    function.__qualname__ += f"_{_SOURCES_DIGEST:08x}"
+    return cast(Function, numba.njit(**_OPTIONS, **options)(function))
 
 
 def _fortran(library: str, name: str) -> Any:
     """A routine of SciPy's that kernels call with a tuple of arrays, integers and floats.
 
     It is linked by name because Numba cannot cache a kernel that holds a ctypes pointer.
-    Fortran reads a C-ordered matrix as its transpose.
+    Fortran reads a C-ordered matrix as its transpose. LAPACK's last argument, its status, is
+    returned and not passed.
     """
     symbol = f"hsgmrf_{name}"
     binding.add_symbol(symbol, get_cython_function_address(f"scipy.linalg.{library}", name))
@@ -58,11 +69,14 @@ def _fortran(library: str, name: str) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         arguments = zip(signature.args[0], cgutils.unpack_tuple(builder, values[0]), strict=True)
         pointers = [pointer(context, builder, kind, value) for kind, value in arguments]
+        status = cgutils.alloca_once_value(builder, context.get_constant(types.intc, 0))
+        if library == "cython_lapack":
+            pointers.append(builder.bitcast(status, cgutils.voidptr_t))
         prototype = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] * len(pointers))
         builder.call(cgutils.get_or_insert_function(builder.module, prototype, symbol), pointers)
-        return context.get_dummy_value()
+        return builder.load(status)
 
-    return intrinsic(lambda _, arguments: (types.void(arguments), generate))
+    return intrinsic(lambda _, arguments: (types.intc(arguments), generate))
 
 
 dgemm, dgemv, dger, dsyrk, dtrsv = (
@@ -86,9 +100,7 @@ def add_scaled(target: Floats, source: Floats, factor: float, size: int) -> None
         target[i] += factor * source[i]
 
 
-@kernel
+@inner
 def cholesky(matrix: Floats, size: int) -> bool:
     """Factorise the leading block in place, from and into its upper triangle. False if it fails."""
-    failure = np.zeros(1, np.intc)
-    dpotrf((LOWER, size, matrix, matrix.shape[1], failure))
-    return failure[0] == 0
+    return dpotrf((LOWER, size, matrix, matrix.shape[1])) == 0

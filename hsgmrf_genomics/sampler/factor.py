@@ -27,6 +27,12 @@ from hsgmrf_genomics.sampler.compiled import (
     kernel,
 )
 from hsgmrf_genomics.sampler.problem import Data
+from hsgmrf_genomics.sampler.state import State, unit_variance
+
+# Sums of squares are inflated by this share, which is about what rounding may have cost them.
+# It matters only to a value beyond four million standard errors of its own column.
+ROUNDING = 2.0**-44
+LOST_PRECISION = "A chain ran out of floating-point precision on nearly collinear predictors."
 
 
 class Factor(NamedTuple):
@@ -47,8 +53,7 @@ def active_gram(data: Data, active: Ints) -> Floats:
     gram = np.zeros((k + 1, k + 1))
     if len(data.gram):
         for i in range(k):
-            for j in range(i, k):
-                gram[i, j] = data.gram[active[i], active[j]]
+            _gather(data, active[i], active[i:], gram[i, i:])
     else:
         dsyrk((LOWER, TRANSPOSED, k, n, 1.0, take_rows(data.columns, active), n, 0.0, gram, k + 1))
     return gram
@@ -63,13 +68,13 @@ def take_rows(matrix: Floats, rows: Ints) -> Floats:
     return taken
 
 
-@kernel
+@inner
 def factorise_precision(gram: Floats, variance: Floats, out: Floats) -> bool:
     k = len(variance)
     for i in range(k):
         for j in range(k):
-            out[i, j] = gram[i, j]
-        out[i, i] += 1 / variance[i]
+            out[i, j] = gram[i, j] if j >= i else 0.0
+        out[i, i] += 1 / variance[i] + ROUNDING * gram[i, i]
     return cholesky(out, k)
 
 
@@ -78,9 +83,8 @@ def new_factor(
     data: Data, active: Ints, gram: Floats, variance: Floats, residual: Floats, room: int
 ) -> Factor:
     """A factor with space for `room` active rows."""
-    k = len(active)
     factor = Factor(
-        np.full(1, k),
+        np.full(1, len(active)),
         np.empty(room, np.int64),
         np.full(len(data.term), -1),
         np.empty((room, room)),
@@ -89,14 +93,30 @@ def new_factor(
         np.empty(room),
         np.empty(room),
     )
-    if not factorise_precision(gram, variance, factor.root):
-        raise FloatingPointError("The predictors fit the trait beyond floating-point precision.")
-    dtrtri((LOWER, PLAIN, k, factor.root, room, np.zeros(1, np.intc)))
-    for i in range(k):
-        factor.row[i], factor.slot[active[i]] = active[i], i
-        factor.scratch[i] = dot(data.columns[active[i]], residual, len(residual))
-    times_root(factor, PLAIN, factor.scratch, factor.score)
+    for i, row in enumerate(active):
+        factor.row[i], factor.slot[row] = row, i
+    _solve(data, factor, gram, variance)
     return factor
+
+
+@inner
+def _solve(data: Data, factor: Factor, gram: Floats, variance: Floats) -> None:
+    if not factorise_precision(gram, variance, factor.root):
+        raise FloatingPointError(LOST_PRECISION)
+    dtrtri((LOWER, PLAIN, len(variance), factor.root, len(factor.root)))
+    for i in range(len(variance)):
+        factor.scratch[i] = dot(data.columns[factor.row[i]], factor.residual, len(factor.residual))
+    times_root(factor, PLAIN, factor.scratch, factor.score)
+
+
+@inner
+def refresh(data: Data, state: State, factor: Factor) -> None:
+    """Compute the factor anew for its rows, in O(k³)."""
+    k = factor.size[0]
+    for i, row in enumerate(factor.row[:k]):
+        _gather(data, row, factor.row[i:k], factor.root[i, i:])
+        factor.projection[i] = unit_variance(data, state, row) * state.local_scale[row] ** 2
+    _solve(data, factor, factor.root, factor.projection[:k])
 
 
 @inner
@@ -107,13 +127,18 @@ def times_root(factor: Factor, side: np.uint8, vector: Floats, out: Floats) -> N
 
 
 @inner
-def project(data: Data, factor: Factor, row: int) -> None:
-    for i in range(factor.size[0]):
+def _gather(data: Data, row: int, others: Ints, out: Floats) -> None:
+    """The inner products of one row's column with the others'."""
+    for i, other in enumerate(others):
         if len(data.gram):
-            factor.scratch[i] = data.gram[row, factor.row[i]]
+            out[i] = data.gram[row, other]
         else:
-            other = data.columns[factor.row[i]]
-            factor.scratch[i] = dot(data.columns[row], other, len(other))
+            out[i] = dot(data.columns[row], data.columns[other], len(data.response))
+
+
+@inner
+def project(data: Data, factor: Factor, row: int) -> None:
+    _gather(data, row, factor.row[: factor.size[0]], factor.scratch)
     times_root(factor, PLAIN, factor.scratch, factor.projection)
 
 
@@ -125,7 +150,8 @@ def held_evidence(
     k = factor.size[0]
     precision = max(data.squares[row] - dot(projection, projection, k), 0.0)
     pull = dot(data.columns[row], factor.residual, len(factor.residual))
-    return precision, pull - dot(projection, factor.score, k) + precision * value
+    pull += precision * value - dot(projection, factor.score, k)
+    return precision + ROUNDING * data.squares[row], pull
 
 
 @inner
@@ -133,7 +159,7 @@ def active_evidence(factor: Factor, slot: int, variance: float) -> tuple[float, 
     """κ and η as in `held_evidence`, for an active row with this prior variance."""
     k, own = factor.size[0], factor.root[slot]
     spread = dot(own, own, k)
-    return max(1 / spread - 1 / variance, 0.0), dot(own, factor.score, k) / spread
+    return max(1 / spread - 1 / variance, ROUNDING / spread), dot(own, factor.score, k) / spread
 
 
 @inner

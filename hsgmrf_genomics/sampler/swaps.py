@@ -81,12 +81,12 @@ def _try_swap(
         return
     state.local_scale[giver], state.local_scale[taker] = new
     variance = (units[0] * new[0] ** 2, units[1] * new[1] ** 2)
-    precision, pull = _first_given_second_integrated(pair, variance[1])
     if both_active:
-        own = active_evidence(factor, factor.slot[taker], was[1])[0]
-        rescale(factor, factor.slot[taker], own + 1 / variance[1])
-        rescale(factor, factor.slot[giver], precision + 1 / variance[0])
+        for i, row in enumerate((giver, taker)):
+            precision = active_evidence(factor, factor.slot[row], was[i])[0]
+            rescale(factor, factor.slot[row], precision + 1 / variance[i])
     else:
+        precision, pull = _first_given_second_integrated(pair, variance[1])
         value = draw_value(precision, pull, variance[0], noise_sd, rng)
         release(data, state, factor, giver)
         hold(data, state, factor, giver, value)

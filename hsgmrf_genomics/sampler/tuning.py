@@ -6,12 +6,16 @@ import numpy as np
 from numpy.random import Generator
 
 from hsgmrf_genomics.sampler.compiled import Floats
+from hsgmrf_genomics.sampler.factor import ROUNDING
 from hsgmrf_genomics.sampler.problem import Problem
 from hsgmrf_genomics.sampler.state import State, Tally, Tuning
 
 # A row is active once its prior sd exceeds this many standard errors of its value.
 ACTIVE_FROM = 0.9
 MOST_ACTIVE = 160
+# A held row's precision is a difference that cancels digits when its column is nearly collinear
+# with the active ones. Past this many standard errors of its column alone, it is always active.
+MOST_HELD_LEVERAGE = 3000.0
 VISITS_PER_ACTIVE_ROW = 2.0
 TARGET_ACCEPTANCE = 0.4
 
@@ -44,7 +48,7 @@ class Tuner:
         self.ratio, self.activity = np.exp(mean.log_ratio), mean.active[self.rows]
         self.global_step = self.global_step * np.exp(2 * (mean.accepted - TARGET_ACCEPTANCE))
         # More active rows lower the others' precision, which makes fewer active: go halfway.
-        seen = np.maximum(mean.precision[self.rows], 1e-9 * self.data.squares[self.rows])
+        seen = np.maximum(mean.precision[self.rows], ROUNDING * self.data.squares[self.rows])
         self.precision = np.sqrt(self.precision * seen)
 
     def tuning(self) -> Tuning:
@@ -53,13 +57,15 @@ class Tuner:
         sizes = [state.local_scale[self.rows] * in_standard_errors for state in self.states]
         beyond_the_most = np.sort(sizes, axis=None)[: -MOST_ACTIVE * len(sizes)]
         cut = beyond_the_most.max(initial=ACTIVE_FROM) / in_standard_errors
+        leverage = ratio * np.sqrt(self.data.squares[self.rows])
+        cut = np.minimum(cut, MOST_HELD_LEVERAGE / leverage)
         # Visits go to rows that were active or that the prior makes so, and a share to all alike.
         interest = np.maximum(self.activity, 1 - np.arctan(cut) / (np.pi / 2))
         share = (1 + interest.sum()) / max(len(interest), 1)
         chance = np.minimum(VISITS_PER_ACTIVE_ROW * (interest + share) / 2, 1)
         cuts = self._per_node(cut, np.inf)
-        leverage = self._per_node(ratio * np.sqrt(self.data.squares[self.rows]), 0)
-        return Tuning(cuts, np.arctan(cuts), leverage, self._per_node(chance, 0), self.global_step)
+        leverage, chance = self._per_node(leverage, 0), self._per_node(chance, 0)
+        return Tuning(cuts, np.arctan(cuts), leverage, chance, self.global_step)
 
     def _per_node(self, values: Floats, elsewhere: float) -> Floats:
         spread = np.full(self.n_nodes, elsewhere, float)

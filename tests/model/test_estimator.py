@@ -200,3 +200,13 @@ def test_bad_input_is_refused_before_sampling(data, spoil, message, monkeypatch)
     monkeypatch.delattr("hsgmrf_genomics.model.posterior.Chains")
     with pytest.raises(InputError, match=message):
         spoil(*data)
+
+
+@pytest.mark.filterwarnings("ignore::hsgmrf_genomics.ConvergenceWarning")
+def test_raw_spectra_keep_their_precision(data_dir):
+    """Running sums of raw spectra are collinear to twelve digits."""
+    table = pd.read_csv(data_dir / "tecator" / "tecator.csv")
+    X, y = table.iloc[:, 1:], table["fat"]
+    model = fit(X, y, n_draws=200)
+    misfit = np.std(y - model.predict(X))
+    assert 0.8 < misfit / model.posterior_.noise_sd.mean() < 1 and misfit < 2
