@@ -3,10 +3,10 @@
 import argparse
 import sys
 
-from . import crosses, peers, report, runner, scoring
+from . import crosses, ours, peers, report, runner, scoring
 from .designs import DESIGNS, SEED_SETS
 
-METHODS = ("ours", *peers.METHODS)
+METHODS = (*ours.VARIANTS, *peers.METHODS)
 TRAITS = {"tune": 30, "report": 100}
 QUICK_TRAITS = 2
 
@@ -22,12 +22,13 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--quick", action="store_true", help=f"{QUICK_TRAITS} traits a design")
     add("--seeds", choices=SEED_SETS, default="report", help="choose defaults on tune only")
-    add("--methods", nargs="+", choices=METHODS, default=METHODS)
+    add("--methods", nargs="+", choices=METHODS, default=["ours", *peers.METHODS])
     add("--designs", nargs="+", choices=DESIGNS)
     add("--traits", type=positive, help="traits a design (default: 30 to tune, 100 to report)")
     add("--jobs", type=positive, default=1, help="processes")
     add("--kept-only", action="store_true", help="never start R; score the results already kept")
     add("--paired", nargs=2, choices=METHODS, help="also print the first minus the second")
+    add("--save", metavar="FILE", help="write every trait's scores as CSV")
     return parser
 
 
@@ -53,6 +54,9 @@ def main() -> None:
     scores = runner.run(designs, args.seeds, traits, args.methods, args.jobs, args.kept_only)
     if scores.empty:
         sys.exit("No results are kept for these traits.")
+    if args.save:
+        scores.to_csv(args.save, index=False)
+    scores = scoring.with_pooled_designs(scores)
     print(report.markdown(scoring.summarise(scores)))
     if args.paired:
         print("\n" + report.markdown(scoring.paired(scores, *args.paired)))

@@ -152,9 +152,9 @@ def _genotypes(
     return np.ascontiguousarray(codes[:, : len(markers)]), codes[:, len(markers) :]
 
 
-def simulate(design: str, seeds: str, index: int) -> Replicate:
+def simulate(design: str, seeds: str, index: int, plan: Design | None = None) -> Replicate:
     """Trait number `index` of a design, in the seed set "tune" or "report"."""
-    plan = DESIGNS[design]
+    plan = plan or DESIGNS[design]
     rng = np.random.default_rng([SEED_SETS[seeds], plan.number, index])
     markers = plan.draw_map(rng)
     drawn = plan.draw_qtl(rng, markers)

@@ -5,13 +5,11 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from importlib import import_module
 from typing import NamedTuple
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
-from . import peers, scoring, store
+from . import ours, peers, scoring, store
 from .designs import Replicate, simulate
 
 Key = tuple[str, str, int]
@@ -24,18 +22,15 @@ class Outcome(NamedTuple):
     seconds: float
 
 
-def _score_ours(replicate: Replicate) -> dict[str, object]:
-    # Imported late, so that the peers run without our sampler.
-    ours = import_module(".ours", __package__)
-    with threadpool_limits(1):
-        regions, values = ours.fit(replicate)
-    return scoring.score(replicate, "ours", regions, scoring.value_error(replicate, values))
+def _score_ours(replicate: Replicate, method: str) -> dict[str, object]:
+    regions, values = ours.fit(replicate, **ours.VARIANTS[method])
+    return scoring.score(replicate, method, regions, scoring.value_error(replicate, values))
 
 
 def _run_trait(key: Key, methods: Sequence[str], kept_only: bool) -> Outcome:
     start = time.perf_counter()
     replicate = simulate(*key)
-    scores = [_score_ours(replicate)] if "ours" in methods else []
+    scores = [_score_ours(replicate, method) for method in methods if method in ours.VARIANTS]
     new_row = None
     if set(methods) & set(peers.METHODS):
         if not kept_only and peers.kept(replicate) is None:
@@ -70,7 +65,7 @@ def run(
     for replicate, rows, new_row, seconds in _outcomes(keys, methods, jobs, kept_only):
         if new_row:
             store.keep(replicate, new_row)
-        if new_row or "ours" in methods:
+        if new_row or set(methods) & set(ours.VARIANTS):
             print(f"{seeds} {replicate.design} {replicate.index}: {seconds:.1f} s", file=sys.stderr)
         scores += rows
     return pd.DataFrame(scores)

@@ -111,6 +111,13 @@ def _columns(estimates: Iterable[Estimate]) -> dict[str, float]:
     return columns
 
 
+def with_pooled_designs(scores: pd.DataFrame) -> pd.DataFrame:
+    """The scores, and those of all designs with signal again as one design."""
+    signal = scores[~scores["design"].str.endswith("_null")]
+    pooled = signal.assign(design="all with signal", seeds=signal["seeds"] + signal["design"])
+    return pd.concat([scores, pooled], ignore_index=True)
+
+
 def summarise(scores: pd.DataFrame) -> pd.DataFrame:
     """Every measure and its standard error, by design and method."""
     return pd.DataFrame(

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 def add_common_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("model and output").add_argument
     add("--out", type=Path, metavar="DIR", help="folder for the results (default: only print them)")
-    add("--prior", metavar="NAME", help="hs-gmrf, or hs for the plain horseshoe")
+    add("--prior", metavar="NAME", help="hs-gmrf, hs, hs-map (the default for QTL) or hs-map+gmrf")
     add("--level", type=float, metavar="P", help="credible level (default: 0.95)")
     add("--seed", type=int, metavar="N", help="random seed; each run reports the one it used")
     add("--jobs", type=int, default=-1, metavar="N", help="cores to use (default: all available)")

@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from hsgmrf_genomics.cli.common import add_common_arguments, deliver
+from hsgmrf_genomics.cli.common import add_common_arguments, comma_separated, deliver
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,13 +28,25 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--cross-type", metavar="TYPE", help="riself, risib, bc, dh or f2")
     add("--pheno", metavar="FILE", help="the traits, if they are in a file of their own")
     add("--map", metavar="FILE", help="a table of marker, chrom, cM and bp")
-    add("--genotypes", type=_names, metavar="A,H,B", help="the genotype codes, in this order")
-    add("--covariates", type=_names, metavar="A,B", help="columns to adjust for")
+    add(
+        "--genotypes",
+        type=comma_separated,
+        metavar="A,H,B",
+        help="the genotype codes, in this order",
+    )
+    add("--covariates", type=comma_separated, metavar="A,B", help="columns to adjust for")
     add("--genes", metavar="FILE", help="GFF3, GTF, BED or a table; needs bp in the map")
     add = parser.add_argument_group("genotype probabilities").add_argument
-    add("--step", type=float, metavar="CM", help="add pseudomarkers this far apart (default: none)")
+    add(
+        "--step",
+        type=float,
+        metavar="CM",
+        help="add pseudomarkers this far apart (default: only in gaps over 2.5 cM)",
+    )
     add("--error-prob", type=float, metavar="P", help="genotyping error rate (default: 0.0001)")
     add("--map-function", metavar="NAME", help="haldane (default), kosambi, c-f or morgan")
+    add = parser.add_argument_group("regions").add_argument
+    add("--rule", metavar="NAME", help="joint (default), or hpd for the paper's runs of intervals")
     add_common_arguments(parser)
 
 
@@ -44,7 +56,3 @@ def run(*, cross: str, traits: list[str] | None, out: Path | None = None, **opti
 
     for result, folder in map_traits(cross, traits, Options(**options), out):
         deliver(result, folder)
-
-
-def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",")]

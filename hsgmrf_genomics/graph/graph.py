@@ -14,6 +14,9 @@ from scipy.sparse.csgraph import connected_components
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.graph import checks
 
+# Markers at one position are told apart by their genotypes, so each keeps a share.
+SMALLEST_GAP = 0.1
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
@@ -161,6 +164,19 @@ class Graph:
         by_rule = ranked[np.unique(self.components[ranked], return_index=True)[1]]
         unrooted = ~np.isin(self.components[by_rule], self.components[self.chosen_roots])
         return np.union1d(self.chosen_roots, by_rule[unrooted])
+
+    def gaps(self) -> NDArray[np.float64]:
+        """Each edge's length as a multiple of the mean. All are 1 without positions."""
+        if self.positions is None or not np.ptp(self.positions[self.edges], axis=1).any():
+            return np.ones(self.n_edges)
+        lengths = np.ptp(self.positions[self.edges], axis=1)
+        return np.maximum(lengths / lengths.mean(), SMALLEST_GAP)
+
+    def extents(self) -> NDArray[np.float64]:
+        """How much of its chain each node stands for: the mean of its edges' `gaps`, or 1."""
+        degree = np.bincount(self.edges.ravel(), minlength=self.n_nodes)
+        total = np.bincount(self.edges.ravel(), self.gaps().repeat(2), self.n_nodes)
+        return np.divide(total, degree, out=np.ones(self.n_nodes), where=degree > 0)
 
     def adjacency(self) -> sparse.csr_array:
         """The symmetric matrix of edge weights."""

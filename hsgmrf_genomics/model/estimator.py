@@ -136,10 +136,23 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
             }
         )
 
-    def regions(self, level: float = 0.95, rule: str = "hpd") -> pd.DataFrame:
-        """Connected sets of predictors that hold an effect; see `find_regions`."""
+    def regions(
+        self, level: float = 0.95, rule: str = "joint", widest: float | None = None
+    ) -> pd.DataFrame:
+        """Connected sets of predictors that hold an effect, a row each.
+
+        The "joint" rule picks narrow sets whose summed effect is likely to be real, so that the
+        expected share of false ones is at most 1 - level. It passes over sets wider than
+        `widest`, in the graph's positions, unless they are all but sure; by default the
+        predictors' correlation sets that limit. The "hpd" rule is the paper's: linked
+        predictors whose intervals all exclude zero.
+
+        The columns are `first`, `last`, `peak` and `members` (names); the summed `effect`, with
+        its HPD bounds `lower` and `upper`; the `probability` that the set holds an effect; and
+        `variance_explained`, the variance of its part of the fit over the trait's.
+        """
         check_is_fitted(self)
-        return find_regions(self.posterior_, level, rule)
+        return find_regions(self.posterior_, level, rule, widest)
 
     def convergence_note(self) -> str:
         """Whether the chains converged, in a sentence or two."""

@@ -13,7 +13,7 @@ from hsgmrf_genomics.model.priors import PRIORS
 from hsgmrf_genomics.model.progress import Progress
 from hsgmrf_genomics.model.scaling import Scaled, reciprocal
 from hsgmrf_genomics.sampler import Chains, NoisePrior, build_problem
-from hsgmrf_genomics.sampler.compiled import Floats
+from hsgmrf_genomics.sampler.compiled import Floats, Ints
 
 # For a trait of unit variance. A larger shape or a smaller scale would reward fits that
 # interpolate when p > n; this scale adds a hundredth of one sample's variance to the residuals.
@@ -54,9 +54,11 @@ class Posterior:
     n_sweeps: int
     seed: int
 
-    def standardised(self, columns: slice | np.ndarray = slice(None)) -> Floats:
-        """(all draws, columns): effects in trait sds for a predictor's sd."""
-        return pooled(self.coefficient)[:, columns] * (self.x_sd[columns] / self.y_sd)
+    def standardised(self, columns: Ints, signs: Floats | float = 1.0) -> Floats:
+        """(all draws, columns): effects in trait sds for a predictor's sd, times `signs`."""
+        effects = pooled(self.coefficient).take(columns, axis=1)
+        effects *= signs * self.x_sd[columns] / self.y_sd
+        return effects
 
 
 def pooled(draws: Floats) -> Floats:

@@ -18,9 +18,25 @@ def _term(graph: Graph) -> Term:
     return Term(graph.edges, signs, graph.weights, graph.roots, np.ones(len(graph.roots)))
 
 
+def _along_the_map(graph: Graph) -> Term:
+    """A horseshoe whose scale at each node is in proportion to the length that it stands for.
+
+    The chance of a large effect is in proportion to a horseshoe's scale, so a stretch of the map
+    has the same prior however many nodes lie on it.
+    """
+    return _term(Graph.empty(graph.n_nodes))._replace(root_weights=graph.extents() ** -2)
+
+
+def _by_distance(graph: Graph) -> Graph:
+    """Jumps along a chain, likewise, are as likely as their edge is long."""
+    return graph.with_weights(graph.weights * graph.gaps() ** -2)
+
+
 PRIORS: dict[str, Callable[[Graph], list[Term]]] = {
     "hs-gmrf": lambda graph: [_term(graph)],
     "hs": lambda graph: [_term(Graph.empty(graph.n_nodes))],
+    "hs-map": lambda graph: [_along_the_map(graph)],
+    "hs-map+gmrf": lambda graph: [_along_the_map(graph), _term(_by_distance(graph))],
 }
 
 

@@ -2,57 +2,84 @@
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.errors import InputError, check_level
 from hsgmrf_genomics.model.intervals import credible_interval
 from hsgmrf_genomics.model.posterior import Posterior, pooled
-from hsgmrf_genomics.sampler.compiled import Ints
+from hsgmrf_genomics.model.selection import choose_windows
+from hsgmrf_genomics.model.windows import Line, lay_out, likely_windows, smallest_effect
+from hsgmrf_genomics.sampler.compiled import Floats, Ints
 
-RULES = ("hpd",)
-COLUMNS = [
-    "first",
-    "last",
-    "peak",
-    "members",
-    "effect",
-    "lower",
-    "upper",
-    "probability",
-    "variance_explained",
-]
+RULES = ("joint", "hpd")
+_NODES = ["first", "last", "peak", "members"]
+_EVIDENCE = ["effect", "lower", "upper", "probability", "variance_explained"]
 
 
-def find_regions(posterior: Posterior, level: float, rule: str) -> pd.DataFrame:
+def check_rule(rule: str) -> None:
     if rule not in RULES:
         raise InputError(f"There is no region rule {rule!r}. Choose from {', '.join(RULES)}.")
-    rows = [_describe(posterior, members, level) for members in _hpd_runs(posterior, level)]
-    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def find_regions(
+    posterior: Posterior, level: float, rule: str, widest: float | None
+) -> pd.DataFrame:
+    """A row for each region, in column order. `HSGMRFRegressor.regions` gives the columns."""
+    check_level(level)
+    check_rule(rule)
+    line = lay_out(posterior)
+    orientation = line.orientation[np.argsort(line.nodes)]
+    if rule == "joint":
+        sets = _joint_sets(posterior, line, level, widest)
+    else:
+        sets = _hpd_runs(posterior, level)
+    rows = [_describe(posterior, each, orientation[each], level) for each in sorted(sets, key=min)]
+    table = pd.DataFrame(rows, columns=_NODES + _EVIDENCE).astype(dict.fromkeys(_EVIDENCE, float))
+    if rule == "joint":  # joining windows changes their number and their probabilities
+        running_mean = table["probability"].sort_values(ascending=False).expanding().mean()
+        table = table[running_mean.sort_index() >= level - 1e-12].reset_index(drop=True)
+    return table
+
+
+def _joint_sets(posterior: Posterior, line: Line, level: float, widest: float | None) -> list[Ints]:
+    """The best windows. Those that touch and pull the same way are one region."""
+    windows = likely_windows(posterior, line, widest)
+    direction = np.zeros(len(line.nodes))
+    for chosen in choose_windows(windows, level, len(line.nodes)):
+        part = slice(windows.start[chosen], windows.stop[chosen])
+        nodes, orientation = line.nodes[part], line.orientation[part]
+        summed = posterior.standardised(nodes, orientation).sum(axis=1)
+        direction[nodes] = orientation * np.sign(np.median(summed))
+    left, right = direction[posterior.graph.edges.T]
+    return _linked_sets(posterior, direction != 0, left * right == posterior.graph.signs)
 
 
 def _hpd_runs(posterior: Posterior, level: float) -> list[Ints]:
     lower, upper = credible_interval(pooled(posterior.coefficient), level).T
-    selected = np.flatnonzero((lower > 0) | (upper < 0))
-    count, run = connected_components(posterior.graph.adjacency()[selected][:, selected])
-    return [selected[run == label] for label in range(count)]
+    selected = (lower > 0) | (upper < 0)
+    return _linked_sets(posterior, selected, selected[posterior.graph.edges].all(axis=1))
 
 
-def _describe(posterior: Posterior, members: Ints, level: float) -> tuple[object, ...]:
-    names, standardised = posterior.graph.nodes[members], posterior.standardised(members)
-    summed = pooled(posterior.coefficient)[:, members].sum(axis=1)
+def _linked_sets(posterior: Posterior, selected: np.ndarray, linking: np.ndarray) -> list[Ints]:
+    """The selected nodes, grouped by the edges that are `linking`."""
+    edges = posterior.graph.edges[linking]
+    links = sparse.csr_matrix((np.ones(len(edges)), tuple(edges.T)), (len(selected),) * 2)
+    group = connected_components(links, directed=False)[1]
+    return [np.flatnonzero(group == label) for label in np.unique(group[selected])]
+
+
+def _describe(
+    posterior: Posterior, members: Ints, orientation: Floats, level: float
+) -> tuple[object, ...]:
+    names, effects = posterior.graph.nodes[members], posterior.standardised(members)
+    peak = np.abs(effects.mean(axis=0) / posterior.graph.extents()[members]).argmax()
+    orientation = orientation * orientation[peak]
+    summed = pooled(posterior.coefficient)[:, members] @ orientation
     lower, upper = credible_interval(summed[:, None], level)[0]
-    root = posterior.covariance_root[:, members]
-    explained = np.mean(np.sum(standardised @ (root.T @ root) * standardised, axis=1))
-    peak = names[np.abs(standardised.mean(axis=0)).argmax()]
-    probability = max(np.mean(summed > 0), np.mean(summed < 0))
-    return (
-        names[0],
-        names[-1],
-        peak,
-        tuple(names),
-        summed.mean(),
-        lower,
-        upper,
-        probability,
-        explained,
-    )
+    size, least = effects @ orientation, smallest_effect(posterior)
+    probability = max(np.mean(size > least), np.mean(size < -least))
+    columns = posterior.covariance_root[:, members]
+    explained = np.sum((effects.T @ effects) * (columns.T @ columns)) / len(effects)
+    nodes = (names[0], names[-1], names[peak], tuple(names))
+    return (*nodes, summed.mean(), lower, upper, probability, explained)

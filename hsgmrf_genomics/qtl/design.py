@@ -1,18 +1,17 @@
 """From a cross to the predictors, response and covariates of a regression."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
+from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.io.covariates import covariate_levels, encode_covariates, labels
 from hsgmrf_genomics.io.table import Table
 from hsgmrf_genomics.qtl.cross import Cross
 from hsgmrf_genomics.qtl.crosstypes import is_sex_linked
 from hsgmrf_genomics.qtl.genoprob import genotype_probabilities
-from hsgmrf_genomics.qtl.phenotypes import holds_numbers, labels
 from hsgmrf_genomics.qtl.sex import GROUP_NAMES, x_state_values
 
 _FEWEST_INDIVIDUALS = 3
@@ -29,7 +28,7 @@ class Design:
 
 
 def build_design(
-    cross: Cross, *, step: float = 0, error_prob: float = 1e-4, map_function: str = "haldane"
+    cross: Cross, *, step: float | None = 0, error_prob: float = 1e-4, map_function: str = "haldane"
 ) -> Design:
     """Code each locus so that its coefficient is R/qtl's additive effect.
 
@@ -60,7 +59,7 @@ def trait_and_covariates(
     if trait in names:
         raise InputError(f"{trait!r} cannot be both the trait and a covariate.")
     y = pd.Series(table.numbers(trait), index=ids, name=trait)
-    values = pd.DataFrame({name: _covariate(table, name) for name in names}, index=ids)
+    values = pd.DataFrame({name: labels(table, name).to_numpy() for name in names}, index=ids)
     lacking = {"no genotypes": ~cross.genotypes.any(axis=1)}
     for name, column in [(trait, y), *values.items()]:
         lacking[f"no value for {name}"] = column.isna().to_numpy()
@@ -72,7 +71,10 @@ def trait_and_covariates(
     if kept.sum() < _FEWEST_INDIVIDUALS:
         reasons = "".join(f"; {len(who)} have {reason}" for reason, who in dropped.items())
         raise InputError(f"Only {kept.sum()} individuals can be used for {trait!r}{reasons}.")
-    return y[kept], _with_indicators(values[kept]), dropped
+    used = table.part(
+        list(np.flatnonzero(kept)), list(table.cells.columns.get_indexer(list(names)))
+    )
+    return y[kept], encode_covariates(used, covariate_levels(used)).set_axis(ids[kept]), dropped
 
 
 def _dosage(cross: Cross, chromosome: str, probabilities: np.ndarray) -> np.ndarray:
@@ -98,32 +100,3 @@ def _phenotype_column(table: Table, name: str, role: str) -> str:
         f"There is no {role} named {name!r} in {table.path}. "
         f"Its phenotypes are {name_a_few(table.cells.columns, 30)}."
     )
-
-
-def _covariate(table: Table, name: str) -> np.ndarray:
-    return table.numbers(name) if holds_numbers(table, name) else labels(table, name).to_numpy()
-
-
-def _with_indicators(values: pd.DataFrame) -> pd.DataFrame:
-    """Replace each column of labels by indicators of all its levels but the first."""
-    text = [name for name in values if not pd.api.types.is_float_dtype(values[name])]
-    for name in text:
-        _check_levels(values[name])
-    if not text:
-        return values
-    return pd.get_dummies(values, columns=text, prefix_sep="=", drop_first=True, dtype=float)
-
-
-def _check_levels(column: pd.Series) -> None:
-    counts = column.value_counts()
-    if len(counts) == len(column):
-        raise InputError(f"The covariate {column.name!r} has another label for every individual.")
-    plain = counts.index.str.normalize("NFKC").str.casefold().str.rstrip(".")
-    if (alike := plain.duplicated(keep=False)).any():
-        raise InputError(
-            f"The covariate {column.name!r} has labels that look like spellings of one word: "
-            f"{name_a_few(counts.index[alike])}. Spell them alike, or further apart."
-        )
-    if len(lone := counts.index[counts == 1]):
-        message = f"In {column.name!r} only one individual has each of: {name_a_few(lone)}."
-        warnings.warn(f"{message} Check the spelling.", DataWarning, stacklevel=4)

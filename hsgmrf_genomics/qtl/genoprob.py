@@ -12,6 +12,7 @@ from hsgmrf_genomics.qtl.hmm import posterior
 
 _LEAST_ERROR_PROB = 1e-50
 _LEAST_STEP = 0.01
+WIDEST_GAP = 2.5
 _SAME_POSITION = 1e-9
 
 
@@ -24,13 +25,14 @@ class ChromosomeProbabilities:
 
 
 def genotype_probabilities(
-    cross: Cross, *, step: float = 0, error_prob: float = 1e-4, map_function: str = "haldane"
+    cross: Cross, *, step: float | None = 0, error_prob: float = 1e-4, map_function: str = "haldane"
 ) -> dict[str, ChromosomeProbabilities]:
     """For each chromosome, the probability of each genotype given all of its markers.
 
-    A positive ``step`` adds a pseudomarker every so many cM from the first marker on.
+    A positive ``step`` adds a pseudomarker every so many cM from the first marker on. None
+    adds just enough, evenly spaced, to leave no gap wider than `WIDEST_GAP` cM.
     """
-    if not (step == 0 or _LEAST_STEP <= step < np.inf):
+    if step and not _LEAST_STEP <= step < np.inf:
         raise InputError(f"The step must be 0 or at least {_LEAST_STEP} cM, not {step}.")
     if not 0 <= error_prob < 0.5:
         raise InputError(
@@ -49,10 +51,10 @@ def genotype_probabilities(
     return result
 
 
-def _loci(chromosome: str, markers: pd.DataFrame, step: float) -> pd.DataFrame:
+def _loci(chromosome: str, markers: pd.DataFrame, step: float | None) -> pd.DataFrame:
     loci = markers.rename(columns={"marker": "name"}).assign(is_marker=True)
     cm = markers["cM"].to_numpy()
-    offsets = _grid(cm - cm[0], step)
+    offsets = _gap_fillers(cm - cm[0]) if step is None else _grid(cm - cm[0], step)
     if len(offsets):
         pseudomarkers = {
             "name": [f"c{chromosome}.loc{offset:.10g}" for offset in offsets],
@@ -63,6 +65,13 @@ def _loci(chromosome: str, markers: pd.DataFrame, step: float) -> pd.DataFrame:
         }
         loci = pd.concat([loci, pd.DataFrame(pseudomarkers)])
     return loci.sort_values("cM", kind="stable", ignore_index=True)
+
+
+def _gap_fillers(marker_offsets: np.ndarray) -> np.ndarray:
+    pieces = np.ceil(np.diff(marker_offsets) / WIDEST_GAP - _SAME_POSITION).astype(int)
+    gaps = zip(marker_offsets, marker_offsets[1:], pieces, strict=False)
+    inside = [np.linspace(left, right, count + 1)[1:-1] for left, right, count in gaps if count > 1]
+    return np.concatenate([np.empty(0), *inside]).round(2)
 
 
 def _grid(marker_offsets: np.ndarray, step: float) -> np.ndarray:

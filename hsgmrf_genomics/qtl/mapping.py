@@ -28,10 +28,11 @@ def map_qtl(
     genotypes: str | Sequence[str] | None = None,
     covariates: str | Sequence[str] = (),
     genes: TableSource | None = None,
-    step: float = Options.step,
+    step: float | None = Options.step,
     error_prob: float = Options.error_prob,
     map_function: str = Options.map_function,
     prior: str = Options.prior,
+    rule: str = Options.rule,
     level: float = Options.level,
     seed: int | None = None,
     jobs: int = Options.jobs,
@@ -49,9 +50,9 @@ def map_qtl(
     cross_type, pheno, map, genotypes : how to read the file; see `read_cross`.
     covariates : phenotypes to adjust for, which are not shrunk.
     genes : GFF3, GTF, BED, a table or a DataFrame. The map must have positions in bp.
-    step : cM between pseudomarkers; 0 for the markers alone.
+    step : cM between pseudomarkers; 0 for none. By default they fill gaps wider than 2.5 cM.
     error_prob, map_function : the genotyping error rate, and haldane, kosambi, c-f or morgan.
-    prior : see `HSGMRFRegressor`.
+    prior, rule : see `HSGMRFRegressor` and its `regions`. The paper's are "hs-gmrf" and "hpd".
     level : the credible level; `QTLResult.at_level` changes it later.
     seed : the same seed gives the same result for any number of `jobs`.
     jobs : cores to use; -1 for all that are available.
@@ -71,6 +72,7 @@ def map_qtl(
         error_prob=error_prob,
         map_function=map_function,
         prior=prior,
+        rule=rule,
         level=level,
         seed=seed,
         jobs=jobs,
@@ -107,8 +109,10 @@ def map_traits(
 def _plan(study: Study, response: Response) -> "tuple[int, Folds | None]":
     """The seed, and the folds that it gives."""
     from hsgmrf_genomics.model.cross_validation import plan_folds
+    from hsgmrf_genomics.model.regions import check_rule
     from hsgmrf_genomics.model.seeds import settle_seed
 
+    check_rule(study.options.rule)
     seed, dosage = settle_seed(study.options.seed), study.design.dosage.loc[response.y.index]
     return seed, plan_folds(dosage, study.options.cv, seed=seed, groups=study.groups(response))
 
@@ -120,7 +124,7 @@ def _fit(study: Study, response: Response, seed: int, folds: "Folds | None") -> 
 
     options, loci, (y, covariates, dropped) = study.options, study.design.loci, response
     model = HSGMRFRegressor(
-        graph=Graph.chain(loci["chrom"], nodes=loci["name"], positions=loci["cM"]),
+        graph=Graph.chain(loci["chrom"], nodes=loci["name"], positions=loci["cM"]).with_signs(1),
         prior=options.prior,
         n_draws=options.n_draws,
         random_state=seed,
@@ -162,6 +166,7 @@ def _settings(study: Study, response: Response) -> dict[str, object]:
         "cross_type": study.cross.cross_type,
         "covariates": list(response.covariates.columns),
         "groups": study.options.groups,
+        "rule": study.options.rule,
         "step": study.options.step,
         "error_prob": study.options.error_prob,
         "map_function": study.options.map_function,

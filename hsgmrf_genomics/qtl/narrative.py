@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from hsgmrf_genomics.qtl.crosstypes import CROSS_TYPES
-from hsgmrf_genomics.qtl.regions import RULE_IN_WORDS
 from hsgmrf_genomics.report.page import Page, Section, counted
+from hsgmrf_genomics.report.result import RULES_IN_WORDS
 
 if TYPE_CHECKING:
     from hsgmrf_genomics.qtl.result import QTLResult
@@ -24,20 +24,16 @@ _GENE_HEADINGS = {
 
 
 def qtl_page(result: "QTLResult") -> Page:
-    return Page(
+    return result.page_with(
         title=f"QTL for {result.trait}",
         answer=_answer(result),
         caption=(
-            f"The posterior mean effect of each locus (line) and its {_level(result)} interval "
+            f"The posterior mean effect of each locus (line) and its {result.percent} interval "
             "(band). Regions are shaded and numbered. Linked loci share a QTL's effect between "
             "them."
         ),
         findings=_regions(result),
         details=[] if result.genes is None else [_genes(result.genes)],
-        converged=result.converged,
-        convergence=result.convergence_in_words(),
-        understood=result.understood,
-        dropped=result.dropped_in_words(),
         methods=_methods(result),
     )
 
@@ -46,13 +42,13 @@ def _answer(result: "QTLResult") -> str:
     regions = result.regions
     if regions.empty:
         return (
-            f"No region affects {result.trait} at the {_level(result)} credible level. "
+            f"No region affects {result.trait} at the {result.percent} credible level. "
             "QTL too small for this cross to detect may still exist."
         )
     top = regions.loc[regions["variance_explained"].idxmax()]
     genes = "" if result.genes is None else f", holding {counted(len(result.genes), 'gene')}"
     return (
-        f"Found {counted(len(regions), 'region')} for {result.trait} at the {_level(result)} "
+        f"Found {counted(len(regions), 'region')} for {result.trait} at the {result.percent} "
         f"credible level{genes}. {'It' if len(regions) == 1 else 'The strongest'} peaks at "
         f"{top['peak']:.1f} cM on chromosome {top['chrom']} and explains about "
         f"{top['variance_explained']:.0%} of the variance; there, genotype "
@@ -103,7 +99,8 @@ def _genes(genes: pd.DataFrame) -> Section:
 
 def _methods(result: "QTLResult") -> str:
     settings, n_markers = result.summary["settings"], int(result.loci["is_marker"].sum())
-    grid = f" and on a {settings['step']:g} cM grid" if settings["step"] else ""
+    n_between = len(result.loci) - n_markers
+    grid = f" and {counted(n_between, 'pseudomarker')}" if n_between else ""
     covariates = ", ".join(settings["covariates"])
     adjusted = f", with unpenalised covariates ({covariates})" if covariates else ""
     return (
@@ -113,7 +110,8 @@ def _methods(result: "QTLResult") -> str:
         f"rate {settings['error_prob']:g}, map function {settings['map_function']}). The trait was "
         f"regressed on the expected additive genotypes of all loci at once{adjusted}, under the "
         f"{settings['prior']} shrinkage prior. Effects are {_effect(result)}. The credible level "
-        f"was {_level(result)}. {RULE_IN_WORDS} {result.sampling_in_words()}"
+        f"was {result.percent}. Regions are {RULES_IN_WORDS[settings['rule']]}, extended halfway "
+        f"to the next locus on each side. {result.sampling_in_words()}"
     )
 
 
@@ -121,10 +119,6 @@ def _effect(result: "QTLResult") -> str:
     first, second = result.alleles
     difference = f"the mean of genotype {second!r} minus that of {first!r}"
     return difference if result.settings["cross_type"] == "bc" else f"{difference}, halved"
-
-
-def _level(result: "QTLResult") -> str:
-    return f"{100 * result.level:g}%"
 
 
 def _cells(template: str, frame: pd.DataFrame) -> pd.Series:

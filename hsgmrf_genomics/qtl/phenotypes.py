@@ -6,20 +6,9 @@ import numpy as np
 import pandas as pd
 
 from hsgmrf_genomics.errors import InputError, name_a_few
-from hsgmrf_genomics.io.numbers import is_missing, is_number
+from hsgmrf_genomics.io.covariates import holds_numbers, labels
 from hsgmrf_genomics.io.rqtl import id_key
 from hsgmrf_genomics.io.table import Table
-
-
-def holds_numbers(table: Table, column: str) -> bool:
-    """Whether most values are numbers, so that any other is a slip and not a label."""
-    values = labels(table, column).dropna()
-    return 2 * sum(map(is_number, values)) > len(values)
-
-
-def labels(table: Table, column: str) -> pd.Series:
-    cells = table.cells[column]
-    return cells.mask(is_missing(cells.to_numpy()))
 
 
 def trait_names(table: Table) -> list[str]:

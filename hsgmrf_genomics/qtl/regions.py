@@ -11,10 +11,8 @@ if TYPE_CHECKING:
 # A locus stands for the stretch that is nearer to it than to any other. Without this reach, a
 # region of one marker would be one base long and hold no gene.
 REACH_TO_NEXT_LOCUS = 0.5
-RULE_IN_WORDS = (
-    "A region is a stretch of neighbouring loci whose effect differs from zero at that level, "
-    "extended halfway to the next locus on each side; its effect is the sum over its loci."
-)
+# Only a region that is all but sure may be wider than this many cM.
+WIDEST_REGION = 36.0
 
 _PLACE = {
     **{"chrom": object, "start": float, "end": float, "peak": float},
@@ -24,9 +22,11 @@ _PLACE_IN_BP = {"start_bp": "Int64", "end_bp": "Int64", "peak_bp": "Int64"}
 _EVIDENCE = ["effect", "probability", "lower", "upper", "variance_explained"]
 
 
-def find_regions(model: "HSGMRFRegressor", loci: pd.DataFrame, level: float) -> pd.DataFrame:
+def find_regions(
+    model: "HSGMRFRegressor", loci: pd.DataFrame, level: float, rule: str
+) -> pd.DataFrame:
     """The QTL regions of a fit whose predictors are `loci`."""
-    return place_regions(model.regions(level), loci)
+    return place_regions(model.regions(level, rule, WIDEST_REGION), loci)
 
 
 def place_regions(regions: pd.DataFrame, loci: pd.DataFrame) -> pd.DataFrame:

@@ -44,7 +44,7 @@ class QTLResult(Result):
     @cached_property
     def regions(self) -> pd.DataFrame:
         """A row for each QTL region, in map order."""
-        return find_regions(self.model, self.loci, self.level)
+        return find_regions(self.model, self.loci, self.level, self.settings["rule"])
 
     @cached_property
     def genes(self) -> pd.DataFrame | None:

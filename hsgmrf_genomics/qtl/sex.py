@@ -3,9 +3,9 @@
 import numpy as np
 
 from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.io.covariates import labels
 from hsgmrf_genomics.io.table import Table
 from hsgmrf_genomics.qtl.crosstypes import AA, AB, BB, MISSING
-from hsgmrf_genomics.qtl.phenotypes import labels
 
 FEMALE, REVERSE_FEMALE, MALE, UNKNOWN = range(4)
 """A reverse female has pgm 1: her paternal grandmother was B, so she is AB or BB."""

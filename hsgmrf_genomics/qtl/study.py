@@ -12,17 +12,17 @@ import pandas as pd
 
 from hsgmrf_genomics.annotation import match_chromosomes, read_genes
 from hsgmrf_genomics.errors import DataWarning, InputError, check_level, name_a_few
+from hsgmrf_genomics.io.covariates import labels
 from hsgmrf_genomics.io.table import TableSource
 from hsgmrf_genomics.io.text import FilePath
 from hsgmrf_genomics.qtl.assembly import check_map
 from hsgmrf_genomics.qtl.cross import Cross
 from hsgmrf_genomics.qtl.design import Design, build_design, trait_and_covariates
-from hsgmrf_genomics.qtl.phenotypes import labels
 from hsgmrf_genomics.qtl.probabilities import ProbabilityCross
 from hsgmrf_genomics.qtl.reading import read_cross
 from hsgmrf_genomics.report.page import counted
 
-DEFAULT_PRIOR = "hs-gmrf"
+DEFAULT_PRIOR = "hs-map"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,10 +35,11 @@ class Options:
     genotypes: str | Sequence[str] | None = None
     covariates: str | Sequence[str] = ()
     genes: TableSource | None = None
-    step: float = 0
+    step: float | None = None
     error_prob: float = 1e-4
     map_function: str = "haldane"
     prior: str = DEFAULT_PRIOR
+    rule: str = "joint"
     level: float = 0.95
     seed: int | None = None
     jobs: int = 1

@@ -25,6 +25,13 @@ if TYPE_CHECKING:
 
 _COEFFICIENTS, _FIT, _REPORT = "coefficients.csv", "fit.nc", "report.html"
 _HELD_OUT = "cross_validation.csv"
+RULES_IN_WORDS = {
+    "joint": (
+        "narrow sets of neighbours whose summed effect is likely to be real, chosen so that the "
+        "expected share of false ones is at most one minus the level"
+    ),
+    "hpd": "neighbours whose highest-density intervals all exclude zero",
+}
 _LIBRARIES = (PROGRAM, "numpy", "scipy", "pandas", "numba")
 
 

@@ -61,7 +61,7 @@ def test_x_genotypes_that_need_sex_ask_for_it(read):
 
 def test_individuals_are_dropped_by_reason_and_labels_become_indicators(read):
     cross = read(F2_WITH_X)
-    with pytest.warns(DataWarning, match="only one individual has each of: 'west'"):
+    with pytest.warns(DataWarning, match="only one sample has each of: 'west'"):
         y, covariates, dropped = trait_and_covariates(cross, "Y", ["site"])
     assert dropped == {"no genotypes": ["g"], "no value for y": ["d"], "no value for site": ["e"]}
     assert y.to_dict() == {"a": 1.5, "b": 2.5, "c": 3.5, "f": 6.5, "h": 8.5, "i": 9.5}

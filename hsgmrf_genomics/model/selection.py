@@ -1,0 +1,49 @@
+"""Choose disjoint windows that are narrow and likely, under a bound on the false share.
+
+The objective is that of Spector and Janson's BLiP. On a line it needs no linear program: for a
+given price of false regions, dynamic programming finds the best set exactly.
+"""
+
+import numpy as np
+
+from hsgmrf_genomics.model.windows import Windows
+from hsgmrf_genomics.sampler.compiled import Floats, Ints, kernel
+
+# A window is worth its probability less its width. One that is too wide is worth a token all the
+# same if its doubt is below this share of what the level allows.
+SURE = 0.1
+TOKEN_WORTH = 0.01
+PRICES = np.append(0, np.geomspace(0.03, 3000, 50))
+
+
+def choose_windows(windows: Windows, level: float, n_nodes: int) -> Ints:
+    """Indices of windows whose mean probability is at least `level`."""
+    doubt, allowed = 1 - windows.probability, 1 - level
+    worth = windows.probability - windows.width
+    offered = np.flatnonzero((worth > 0) | (doubt <= SURE * allowed))
+    start, stop = windows.start[offered], windows.stop[offered]
+    for price in PRICES:
+        priced = worth - price * (doubt - allowed)
+        score = np.where(worth > 0, priced, TOKEN_WORTH / (1 + windows.width))[offered]
+        chosen = offered[_best_disjoint(start, stop, score, n_nodes)]
+        if doubt[chosen].sum() <= allowed * len(chosen):
+            return chosen
+    return chosen[doubt[chosen] <= allowed]
+
+
+@kernel
+def _best_disjoint(start: Ints, stop: Ints, score: Floats, n_nodes: int) -> Ints:
+    """The disjoint windows with the largest total score. `start` is in ascending order."""
+    best, taken = np.zeros(n_nodes + 1), np.full(n_nodes, -1)
+    window = len(start) - 1
+    for node in range(n_nodes - 1, -1, -1):
+        best[node] = best[node + 1]
+        while window >= 0 and start[window] == node:
+            if score[window] + best[stop[window]] > best[node]:
+                best[node], taken[node] = score[window] + best[stop[window]], window
+            window -= 1
+    chosen, count, node = np.empty(n_nodes, np.int64), 0, 0
+    while node < n_nodes:
+        chosen[count] = taken[node]
+        count, node = (count, node + 1) if taken[node] < 0 else (count + 1, stop[taken[node]])
+    return chosen[:count]

@@ -1,0 +1,186 @@
+"""Candidate regions, and the posterior probability that each holds an effect.
+
+A component's nodes are laid out in a line, so that every candidate is a window on that line and
+its summed effect is a difference of running sums.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import depth_first_order, minimum_spanning_tree
+
+from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.graph import Graph
+from hsgmrf_genomics.model.posterior import Posterior
+from hsgmrf_genomics.model.scaling import reciprocal
+from hsgmrf_genomics.sampler.compiled import Floats, Ints, kernel
+
+# A window holds an effect when its sum passes this many standard errors of a lone predictor.
+SMALLEST_EFFECT = 0.6
+LEAST_PROBABILITY = 0.5
+# Without positions, a window is too wide once its predictors' mean correlation falls to this.
+LEAST_CORRELATION = 0.7
+# Longer windows start and end on a coarser grid, which keeps their number linear in the nodes.
+FINEST_DIVISION = 48
+
+
+class Line(NamedTuple):
+    """Nodes in order, and the windows [start, stop) of them that are connected in the graph."""
+
+    nodes: Ints
+    orientation: Floats  # ±1: the edges' signs multiplied along the way from the first node
+    start: Ints
+    stop: Ints
+
+
+class Windows(NamedTuple):
+    start: Ints
+    stop: Ints
+    probability: Floats
+    width: Floats  # as a share of the widest that is worth reporting
+
+
+def smallest_effect(posterior: Posterior) -> float:
+    """On the standardised scale."""
+    noise = posterior.noise_sd.mean() / posterior.y_sd
+    return SMALLEST_EFFECT * noise / np.sqrt(posterior.n_samples)
+
+
+def lay_out(posterior: Posterior) -> Line:
+    """A chain offers all of its stretches. Any other component offers its nested clusters."""
+    graph = posterior.graph
+    signs = sparse.csr_array((graph.signs, tuple(graph.edges.T)), (graph.n_nodes,) * 2)
+    signs += signs.T
+    alone = np.flatnonzero(np.diff(signs.indptr) == 0)
+    parts = [Line(alone, np.ones(len(alone)), np.arange(len(alone)), np.arange(len(alone)) + 1)]
+    placed = len(alone)
+    for members in _linked_components(graph.components):
+        within = signs[members][:, members]
+        degree = np.diff(within.indptr)
+        if degree.max() <= 2 and degree.min() == 1:
+            tree, (start, stop) = within, _stretches(len(members))
+            order = depth_first_order(tree, degree.argmin(), return_predecessors=False)
+        else:
+            tree = _most_correlated_tree(within, posterior.covariance_root[:, members])
+            order, start, stop = _nested_clusters(tree)
+        orientation = _orientation(tree, within)
+        parts.append(Line(members[order], orientation[order], start + placed, stop + placed))
+        placed += len(members)
+    return Line(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _linked_components(component: Ints) -> Iterator[Ints]:
+    by_component = np.split(np.argsort(component, kind="stable"), np.bincount(component).cumsum())
+    return (members for members in by_component if len(members) > 1)
+
+
+def _stretches(size: int) -> tuple[Ints, Ints]:
+    pieces, stride, shortest = [], 1, 1
+    while shortest <= size:
+        lengths = np.arange(shortest, FINEST_DIVISION * stride + 1, stride)
+        start, length = np.meshgrid(np.arange(0, size, stride), lengths)
+        pieces.append(np.stack([start, start + length])[:, start + length < size + stride])
+        stride, shortest = 2 * stride, lengths[-1] + 2 * stride
+    start, stop = np.hstack(pieces)
+    return start, np.minimum(stop, size)
+
+
+def _most_correlated_tree(signs: sparse.csr_array, columns: Floats) -> sparse.coo_array:
+    edges = sparse.triu(signs).tocoo()
+    pairs = zip(edges.row, edges.col, strict=True)
+    distance = 2 - np.abs([columns[:, left] @ columns[:, right] for left, right in pairs])
+    return minimum_spanning_tree(sparse.csr_matrix((distance, edges.coords), signs.shape)).tocoo()
+
+
+def _nested_clusters(tree: sparse.coo_array) -> tuple[Ints, Ints, Ints]:
+    """Join the tree's closest clusters first. Each cluster stays a stretch of the final order."""
+    size = tree.shape[0]
+    cluster_of = [[node] for node in range(size)]
+    clusters = [(node, 1) for node in range(size)]
+    for edge in np.argsort(tree.data, kind="stable"):
+        small, large = sorted((cluster_of[tree.row[edge]], cluster_of[tree.col[edge]]), key=len)
+        large += small
+        for node in small:
+            cluster_of[node] = large
+        clusters.append((large[0], len(large)))
+    order = np.array(cluster_of[0])
+    first, length = np.transpose(clusters)
+    start = np.argsort(order)[first]
+    return order, start, start + length
+
+
+def _orientation(tree: sparse.sparray, signs: sparse.csr_array) -> Floats:
+    order, parent = depth_first_order(abs(tree), 0, directed=False)
+    orientation = np.ones(len(order))
+    for node, sign in zip(order[1:], signs[order[1:], parent[order[1:]]], strict=True):
+        orientation[node] = sign * orientation[parent[node]]
+    return orientation
+
+
+def likely_windows(posterior: Posterior, line: Line, widest: float | None) -> Windows:
+    """The line's windows that more likely than not hold an effect, in order of their starts."""
+    effects = posterior.standardised(line.nodes, line.orientation)
+    sums, threshold = _running_sums(effects), smallest_effect(posterior)
+    mean = sums.mean(axis=1)
+    promising = np.flatnonzero(np.abs(mean[line.stop] - mean[line.start]) > threshold / 2)
+    probability = _chance_beyond(sums, line.start[promising], line.stop[promising], threshold)
+    likely = np.flatnonzero(probability > LEAST_PROBABILITY)
+    likely = likely[np.argsort(line.start[promising[likely]], kind="stable")]
+    start, stop = line.start[promising[likely]], line.stop[promising[likely]]
+    if widest is None:
+        width = (1 / _mean_correlation(posterior, line, start, stop) - 1) / (
+            1 / LEAST_CORRELATION - 1
+        )
+    else:
+        width = _span(posterior.graph, line, start, stop) / widest
+    return Windows(start, stop, probability[likely], width)
+
+
+def _mean_correlation(posterior: Posterior, line: Line, start: Ints, stop: Ints) -> Floats:
+    columns = posterior.covariance_root[:, line.nodes] * posterior.graph.extents()[line.nodes]
+    lengths = np.append(0, np.linalg.norm(columns, axis=0).cumsum())
+    squares = _squared_distances(_running_sums(columns * line.orientation), start, stop)
+    return np.clip(squares * reciprocal(lengths[stop] - lengths[start]) ** 2, 1e-9, 1)
+
+
+def _span(graph: Graph, line: Line, start: Ints, stop: Ints) -> Floats:
+    """In the graph's positions, with each node reaching halfway to its neighbours."""
+    if graph.positions is None:
+        raise InputError("widest is a distance, but the graph has no positions.")
+    halves = np.ptp(graph.positions[graph.edges], axis=1).repeat(2) / 2
+    reached = np.append(
+        0, np.bincount(graph.edges.ravel(), halves, graph.n_nodes)[line.nodes].cumsum()
+    )
+    return reached[stop] - reached[start]
+
+
+def _running_sums(matrix: Floats) -> Floats:
+    """Row j is the sum of the matrix's first j columns."""
+    sums = np.zeros((matrix.shape[1] + 1, len(matrix)))
+    np.cumsum(matrix.T, axis=0, out=sums[1:])
+    return sums
+
+
+@kernel
+def _chance_beyond(sums: Floats, start: Ints, stop: Ints, threshold: float) -> Floats:
+    chance = np.empty(len(start))
+    for window in range(len(start)):
+        before, after, above, below = sums[start[window]], sums[stop[window]], 0, 0
+        for draw in range(len(before)):
+            above += after[draw] - before[draw] > threshold
+            below += after[draw] - before[draw] < -threshold
+        chance[window] = max(above, below) / len(before)
+    return chance
+
+
+@kernel
+def _squared_distances(sums: Floats, start: Ints, stop: Ints) -> Floats:
+    squares = np.empty(len(start))
+    for window in range(len(start)):
+        before, after, total = sums[start[window]], sums[stop[window]], 0.0
+        for i in range(len(before)):
+            total += (after[i] - before[i]) ** 2
+        squares[window] = total
+    return squares
