@@ -33,6 +33,7 @@ summary(scan, threshold = 3)
 #'
 #' Sampling goes on until every marker has an R-hat of at most 1.01 and an effective sample size of
 #' at least 400. The four chains below should overlap, and none should drift.
+#' Jumps to zero are normal: the effect passes between this marker and its neighbours.
 
 fit$converged
 str(fit$summary$diagnostics)
