@@ -44,7 +44,7 @@ class BadNumber(Exception):
 def is_missing(cells: np.ndarray) -> np.ndarray:
     """Which cells hold one of the usual tokens for a missing value."""
     flat = pd.Series(cells.ravel(), dtype=object)
-    return flat.isin(MISSING_TOKENS).to_numpy().reshape(cells.shape)
+    return flat.isin(MISSING_TOKENS).to_numpy(copy=True).reshape(cells.shape)
 
 
 def is_number(cell: str) -> bool:

@@ -3,7 +3,6 @@
 import numbers
 import os
 import warnings
-from collections.abc import Iterator
 from contextlib import closing
 from typing import Any, Self
 
@@ -11,23 +10,35 @@ import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hsgmrf_genomics.errors import ConvergenceWarning, InputError, name_a_few
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.model import inputs
 from hsgmrf_genomics.model.convergence import Targets
+from hsgmrf_genomics.model.fitting import Run, draw_posterior
 from hsgmrf_genomics.model.intervals import credible_interval
-from hsgmrf_genomics.model.posterior import Posterior, Run, draw_posterior, pooled
-from hsgmrf_genomics.model.priors import check_prior, settle_signs
+from hsgmrf_genomics.model.limits import check_size
+from hsgmrf_genomics.model.posterior import Posterior, pooled
+from hsgmrf_genomics.model.predictive import polygenic_mean, predictive_draws
+from hsgmrf_genomics.model.priors import check_prior
 from hsgmrf_genomics.model.progress import Progress
 from hsgmrf_genomics.model.regions import find_regions
-from hsgmrf_genomics.model.scaling import Scaled
 from hsgmrf_genomics.model.seeds import settle_seed
 from hsgmrf_genomics.model.threads import one_blas_thread
 from hsgmrf_genomics.sampler.compiled import Floats
 
-ROWS_AT_ONCE = 512
+FAMILIES = ("gaussian", "binary")
+_SETTINGS = (
+    "prior",
+    "family",
+    "signs",
+    "n_draws",
+    "n_chains",
+    "target_ess",
+    "target_rhat",
+    "max_sweeps",
+)
 
 
 class HSGMRFRegressor(RegressorMixin, BaseEstimator):
@@ -37,6 +48,7 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
     ----------
     graph : links between the predictors, matched to a DataFrame's columns by name. None has none.
     prior : a name in `PRIORS`. "hs-gmrf" is Denis and Tadesse's, and "hs" the plain horseshoe.
+    family : "gaussian", or "binary" for a trait of 0 and 1. Its effects are on the probit scale.
     signs : "auto" keeps the graph's signs and takes the others from the predictors'
         correlations, "correlation" takes all from there, and "off" makes all positive.
     n_draws : draws to keep per chain. None runs until the chains have converged.
@@ -63,6 +75,7 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
         graph: Graph | None = None,
         *,
         prior: str = "hs-gmrf",
+        family: str = "gaussian",
         signs: str = "auto",
         n_draws: int | None = None,
         n_chains: int = 4,
@@ -75,6 +88,7 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
     ) -> None:
         self.graph = graph
         self.prior = prior
+        self.family = family
         self.signs = signs
         self.n_draws = n_draws
         self.n_chains = n_chains
@@ -85,34 +99,47 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, covariates: Any = None) -> Self:
-        """Draw from the posterior. `covariates` are numeric columns that are not shrunk."""
+    def fit(
+        self, X: Any, y: Any, covariates: Any = None, *, weights: Any = None, kinship: Any = None
+    ) -> Self:
+        """Draw from the posterior.
+
+        `covariates` are numeric columns that are not shrunk. A sample of twice the weight has half
+        the noise variance. `kinship` is an (n, n) covariance among relatives, or "markers" to
+        compute it from X. Tables with text IDs are matched to X's rows by ID.
+        """
         run = self._plan_run()
         if y is None:
             raise InputError("HSGMRFRegressor requires y to be passed, but the target y is None.")
         matrix = self._predictors(X, reset=True, ensure_min_samples=3)
-        trait = _trait(y, X, len(matrix))
-        unpenalised, covariate_names = inputs.covariate_matrix(covariates, X, len(matrix))
+        check_size(len(matrix), matrix.shape[1], self.n_chains, self.n_draws, kinship is not None)
+        given = inputs.observations(X, matrix, y, covariates, weights, kinship, self._binary)
         columns = X.columns if isinstance(X, pd.DataFrame) else None
         graph = inputs.graph_for_columns(self.graph, columns, matrix.shape[1])
         with one_blas_thread(), closing(Progress(self.verbose)) as progress:
-            data = Scaled.of(matrix, trait, unpenalised, covariate_names)
-            graph = settle_signs(graph, self.signs, data.X)
-            self._adopt(draw_posterior(data, graph, covariate_names, run, progress), {})
+            self._adopt(draw_posterior(given, graph, run, progress), {})
         if not self.converged_:
             warnings.warn(self.convergence_note(), ConvergenceWarning, stacklevel=2)
         return self
 
     def predict(self, X: Any, covariates: Any = None) -> Floats:
-        """The posterior mean of the trait."""
+        """The posterior mean of the trait, which for a binary one is the probability of a 1."""
         matrix, unpenalised = self._new_samples(X, covariates)
-        return self.intercept_ + matrix @ self.coef_ + unpenalised @ self.covariate_coef_
+        if self._binary:
+            batches = predictive_draws(self.posterior_, matrix, unpenalised, True, False)
+            return np.concatenate([draws.mean(axis=0) for draws in batches])
+        mean = self.intercept_ + matrix @ self.coef_ + unpenalised @ self.covariate_coef_
+        return mean + polygenic_mean(self.posterior_, matrix)
 
     def predict_interval(
         self, X: Any, covariates: Any = None, *, level: float = 0.95, noise: bool = True
     ) -> Floats:
-        """(n, 2) equal-tailed bounds on a new observation, or with noise=False on its mean."""
-        batches = self._predictive_draws(*self._new_samples(X, covariates), noise)
+        """(n, 2) equal-tailed bounds on a new observation, or with noise=False on its mean.
+
+        For a binary trait they are bounds on the probability.
+        """
+        samples = self._new_samples(X, covariates)
+        batches = predictive_draws(self.posterior_, *samples, self._binary, noise)
         return np.vstack([credible_interval(draws, level, "equal-tailed") for draws in batches])
 
     def interval(self, level: float = 0.95, kind: str = "hpd") -> Floats:
@@ -187,6 +214,7 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
                 "n_sweeps": posterior.n_sweeps,
             },
             "noise_sd": float(posterior.noise_sd.mean()),
+            "kinship_share": posterior.kinship_ratio / (1 + posterior.kinship_ratio),
             "constant_columns": [str(name) for name in self.graph_.nodes[posterior.x_sd == 0]],
         }
 
@@ -198,14 +226,19 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
         write_fit(path, self.posterior_, self._settings(), self.metadata_)
 
     def _settings(self) -> dict[str, Any]:
-        names = ("prior", "signs", "n_draws", "n_chains", "target_ess", "target_rhat", "max_sweeps")
-        return {name: np.asarray(getattr(self, name)).item() for name in names}
+        return {name: np.asarray(getattr(self, name)).item() for name in _SETTINGS}
+
+    @property
+    def _binary(self) -> bool:
+        return self.family == "binary"
 
     def _targets(self) -> Targets:
         return Targets(self.target_ess, self.target_rhat)
 
     def _plan_run(self) -> Run:
         check_prior(self.prior)
+        if self.family not in FAMILIES:
+            raise InputError(f"family must be gaussian or binary, not {self.family!r}.")
         for name, least in (("n_draws", 4), ("n_chains", 1), ("max_sweeps", 4)):
             value = getattr(self, name)
             allowed = isinstance(value, numbers.Integral) and int(value) >= least
@@ -217,7 +250,7 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
             raise InputError("The number of jobs cannot be 0. Use -1 for every core.")
         seed, n_jobs = settle_seed(self.random_state), effective_n_jobs(self.n_jobs)
         sizes = (self.n_draws, self.n_chains, self.max_sweeps)
-        return Run(self.prior, *sizes, self._targets(), seed, n_jobs)
+        return Run(self.prior, self.signs, *sizes, self._targets(), seed, n_jobs)
 
     def _adopt(self, posterior: Posterior, metadata: dict[str, Any]) -> None:
         self.posterior_, self.metadata_ = posterior, metadata
@@ -247,28 +280,6 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
                 f"but the new samples have [{name_a_few(names)}]."
             )
         return matrix, unpenalised
-
-    def _predictive_draws(
-        self, matrix: Floats, unpenalised: Floats, noise: bool
-    ) -> Iterator[Floats]:
-        posterior = self.posterior_
-        # One error for each draw, shared by all samples, so that no row depends on the others.
-        errors = np.random.default_rng(self.seed_).standard_normal(posterior.noise_sd.shape)
-        base = pooled(posterior.intercept + noise * posterior.noise_sd * errors)[:, None]
-        for first in range(0, len(matrix), ROWS_AT_ONCE):
-            rows = slice(first, first + ROWS_AT_ONCE)
-            adjustment = pooled(posterior.covariate) @ unpenalised[rows].T
-            yield base + pooled(self.draws_) @ matrix[rows].T + adjustment
-
-
-def _trait(y: Any, X: Any, n_samples: int) -> Floats:
-    y = inputs.in_row_order(y, X, "y")
-    inputs.check_numeric(y.to_frame() if isinstance(y, pd.Series) else y, "y")
-    values = column_or_1d(y, dtype=np.float64, warn=True)
-    if len(values) != n_samples:
-        raise InputError(f"y has {len(values)} values, but X has {n_samples} rows.")
-    inputs.check_finite(values, y, "y")
-    return values
 
 
 def load_fit(path: str | os.PathLike[str]) -> HSGMRFRegressor:

@@ -4,9 +4,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import column_or_1d
 
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.graph import Graph
+from hsgmrf_genomics.model.relatedness import Kinship
+from hsgmrf_genomics.model.scaling import Observations
 from hsgmrf_genomics.sampler.compiled import Floats
 
 
@@ -91,3 +94,56 @@ def graph_for_columns(graph: Graph | None, columns: pd.Index | None, p: int) -> 
     if graph.n_nodes != p:
         raise InputError(f"The graph has {graph.n_nodes} nodes, but X has {p} columns.")
     return graph if columns is None else graph.named(columns)
+
+
+def sample_values(values: Any, X: Any, n_samples: int, what: str) -> Floats:
+    """One finite number for each sample."""
+    values = in_row_order(values, X, what)
+    check_numeric(values.to_frame() if isinstance(values, pd.Series) else values, what)
+    numbers = column_or_1d(values, dtype=np.float64, warn=True)
+    if len(numbers) != n_samples:
+        raise InputError(f"{what} has {len(numbers)} values, but X has {n_samples} rows.")
+    check_finite(numbers, values, what)
+    return numbers
+
+
+def weight_vector(weights: Any, X: Any, n_samples: int) -> Floats:
+    if weights is None:
+        return np.ones(n_samples)
+    values = sample_values(weights, X, n_samples, "weights")
+    if (values <= 0).any():
+        rows = X.index[values <= 0] if isinstance(X, pd.DataFrame) else np.flatnonzero(values <= 0)
+        raise InputError(f"Weights must be above zero, but are not in rows {name_a_few(rows)}.")
+    return values
+
+
+def kinship_matrix(kinship: Any, X: Any, n_samples: int) -> Kinship:
+    if kinship is None or isinstance(kinship, str):
+        if kinship not in (None, "markers"):
+            raise InputError(f"kinship must be a matrix or 'markers', not {kinship!r}.")
+        return None if kinship is None else "markers"
+    what = "The kinship matrix"
+    if isinstance(kinship, pd.DataFrame):
+        kinship = in_row_order(in_row_order(kinship, X, what).T, X, what)
+        check_numeric(kinship, what)
+    values = np.asarray(kinship, dtype=float)
+    if values.shape != (n_samples, n_samples):
+        raise InputError(f"{what} has the shape {values.shape}, but X has {n_samples} rows.")
+    check_finite(values, kinship, what)
+    if not np.allclose(values, values.T, atol=1e-4 * np.abs(values).max()):
+        raise InputError(f"{what} is not symmetric.")
+    return values
+
+
+def observations(
+    X: Any, matrix: Floats, y: Any, covariates: Any, weights: Any, kinship: Any, binary: bool
+) -> Observations:
+    """`matrix` is X, already checked."""
+    n = len(matrix)
+    trait = sample_values(y, X, n, "y")
+    if binary and len(others := np.setdiff1d(trait, [0, 1])):
+        raise InputError(f"A binary trait must be 0 or 1, but y holds {name_a_few(others)}.")
+    if binary and not (weights is None and kinship is None):
+        raise InputError("A binary trait cannot be fitted with weights or kinship.")
+    noise = weight_vector(weights, X, n), kinship_matrix(kinship, X, n)
+    return Observations(matrix, trait, *covariate_matrix(covariates, X, n), *noise, binary)

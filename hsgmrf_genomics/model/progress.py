@@ -2,8 +2,26 @@
 
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from numba.core import event
 
 SECONDS_BETWEEN_LINES = 10.0
+
+
+class _FirstCompilation(event.Listener):
+    def __init__(self, progress: "Progress", kernel: Any) -> None:
+        self.progress, self.kernel = progress, kernel
+
+    def on_start(self, event: Any) -> None:
+        if event.data["dispatcher"] is self.kernel:
+            self.progress.close()
+            self.progress.note("Compiling the sampler. This happens once after installing.")
+
+    def on_end(self, event: Any) -> None:
+        pass
 
 
 class Progress:
@@ -18,6 +36,11 @@ class Progress:
     def note(self, text: str) -> None:
         if self.shown:
             print(text, file=sys.stderr, flush=True)
+
+    @contextmanager
+    def announcing_compilation(self, kernel: Any) -> Iterator[None]:
+        with event.install_listener("numba:compile", _FirstCompilation(self, kernel)):
+            yield
 
     def __call__(self, sweeps: int) -> None:
         now = time.monotonic()

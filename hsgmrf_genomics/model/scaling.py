@@ -2,13 +2,14 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from scipy import linalg
 
 from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
+from hsgmrf_genomics.model.relatedness import Kinship, Whitening
 from hsgmrf_genomics.sampler.compiled import Floats
 
 # A column whose values differ by less than this share of their size differs by rounding alone.
@@ -37,66 +38,81 @@ def reciprocal(values: Floats) -> Floats:
     return np.divide(1, values, out=np.zeros(len(values)), where=values != 0)
 
 
+class Observations(NamedTuple):
+    """Checked inputs in the user's units, a row for each sample."""
+
+    X: Floats
+    y: Floats
+    covariates: Floats
+    covariate_names: pd.Index
+    weights: Floats
+    kinship: Kinship
+    binary: bool
+
+
 @dataclass(frozen=True)
 class Scaled:
-    """Standardised predictors and trait with the intercept and the covariates projected out."""
+    """Standardised, whitened data with the intercept and the covariates projected out."""
 
     X: Floats
     y: Floats
     x_mean: Floats
     x_sd: Floats
     y_mean: float
-    y_sd: float
-    covariate_mean: Floats
-    # With an orthonormal basis B of the centred covariates W: W @ from_basis = B.
-    from_basis: Floats
+    y_unit: float  # one unit of y here, in the user's units
+    covariance_root: Floats
+    whitening: Whitening
+    basis: Floats  # (n, directions): orthonormal, spanning what was projected out
+    from_basis: Floats  # to the intercept and the covariates' coefficients
     x_on_basis: Floats
     y_on_basis: Floats
 
     @classmethod
-    def of(cls, X: Floats, y: Floats, covariates: Floats, covariate_names: pd.Index) -> Self:
-        X, x_mean, x_sd = standardise(X)
-        trait, (y_mean,), (y_sd,) = standardise(y[:, None])
+    def of(cls, given: Observations) -> Self:
+        X, x_mean, x_sd = standardise(given.X)
+        trait, (y_mean,), (y_sd,) = standardise(given.y[:, None])
         if y_sd == 0:
             raise InputError(f"The trait is {y_mean:g} in every sample, so nothing can explain it.")
-        basis, from_basis, covariate_mean = _covariate_basis(covariates, covariate_names)
-        if len(y) < basis.shape[1] + 3:
-            raise InputError(f"{len(y)} samples are too few for {basis.shape[1]} covariates.")
-        x_on_basis, y_on_basis = basis.T @ X, basis.T @ trait[:, 0]
-        if basis.size:
-            X -= basis @ x_on_basis
-        left = trait[:, 0] - basis @ y_on_basis
-        if left.std() < EXPLAINED:
+        unpenalised, to_user = _unpenalised_columns(given.covariates, given.covariate_names)
+        X, n = _on_grid(X), len(X)
+        # Rotated, so that a saved fit holds the predictors' covariance and no sample's values.
+        root = linalg.qr(X.astype(np.float32), mode="raw", overwrite_a=True)[1] / (n - 1) ** 0.5
+        kinship = X @ X.T if isinstance(given.kinship, str) else given.kinship
+        whitening = Whitening.of(given.weights, kinship, unpenalised, _on_grid(trait.copy())[:, 0])
+
+        X, y = whitening.apply(X), whitening.apply(trait)[:, 0]
+        basis, triangle = np.linalg.qr(whitening.apply(unpenalised))
+        x_on_basis, y_on_basis = basis.T @ X, basis.T @ y
+        X = linalg.blas.dgemm(-1.0, basis, x_on_basis, 1.0, X, overwrite_c=True)
+        y = y - basis @ y_on_basis
+        if y.std() < EXPLAINED:
             raise InputError("The covariates explain the trait exactly. Is the trait among them?")
         # The noise prior is stated for a trait of unit variance, whatever the covariates took.
-        left_sd = left.std(ddof=1)
-        X, left = _on_grid(X), _on_grid(left / left_sd)
+        left_sd = np.sqrt(y @ y / (n - 1))
+        y_mean, y_unit = (0.0, 1.0) if given.binary else (y_mean, y_sd * left_sd)
         return cls(
-            *(X, left, x_mean, x_sd, y_mean, y_sd * left_sd),
-            *(covariate_mean, from_basis, x_on_basis, y_on_basis / left_sd),
+            *(_on_grid(X), _on_grid(y / left_sd), x_mean, x_sd, y_mean, y_unit, root, whitening),
+            *(basis, to_user @ np.linalg.inv(triangle), x_on_basis, y_on_basis / left_sd),
         )
 
     @property
     def degrees_of_freedom(self) -> int:
-        return len(self.y) - 1 - len(self.y_on_basis)
+        return len(self.y) - self.basis.shape[1]
 
-    def unpenalised_draws(
-        self, effects: Floats, noise_sd: Floats, rng: np.random.Generator
-    ) -> tuple[Floats, Floats]:
+    def coefficients(self, effects: Floats) -> Floats:
+        """Standardised effects (..., p) in the user's units."""
+        scaled = effects * (self.y_unit * reciprocal(self.x_sd))
+        scaled += 0.0  # a constant column's zero has no sign
+        return scaled
+
+    def unpenalised(self, effects: Floats, on_basis: Floats) -> tuple[Floats, Floats]:
         """The intercept and the covariates' coefficients in the user's units.
 
-        Each is drawn given one draw of the standardised effects (..., p) and noise sd (...).
+        `on_basis` (..., directions) is the whole fit's part along the basis.
         """
-        noise = noise_sd[..., None] * rng.standard_normal(
-            (*noise_sd.shape, 1 + len(self.y_on_basis))
-        )
-        on_basis = self.y_on_basis - effects @ self.x_on_basis.T + noise[..., 1:]
-        coefficients = on_basis @ self.from_basis.T
-        offset = (
-            effects @ (self.x_mean * reciprocal(self.x_sd)) + coefficients @ self.covariate_mean
-        )
-        intercept = self.y_mean + self.y_sd * (noise[..., 0] / np.sqrt(len(self.y)) - offset)
-        return intercept, self.y_sd * coefficients
+        draws = self.y_unit * (on_basis - effects @ self.x_on_basis.T) @ self.from_basis.T
+        centring = effects @ (self.x_mean * self.y_unit * reciprocal(self.x_sd))
+        return self.y_mean + draws[..., 0] - centring, draws[..., 1:]
 
 
 def _on_grid(values: Floats) -> Floats:
@@ -106,16 +122,24 @@ def _on_grid(values: Floats) -> Floats:
     return values
 
 
-def _covariate_basis(covariates: Floats, names: pd.Index) -> tuple[Floats, Floats, Floats]:
-    """Covariates that add nothing to the others get a coefficient of zero."""
+def _unpenalised_columns(covariates: Floats, names: pd.Index) -> tuple[Floats, Floats]:
+    """Ones and the standardised covariates, and the matrix that takes their coefficients back.
+
+    Covariates that add nothing to the others get a coefficient of zero.
+    """
+    n = len(covariates)
     if not covariates.size:
-        return covariates, np.empty((0, 0)), np.empty(0)
+        return np.ones((n, 1)), np.ones((1, 1))
     scaled, mean, sd = standardise(covariates)
-    basis, triangle, order = linalg.qr(scaled, mode="economic", pivoting=True)
-    rank = int((np.abs(np.diag(triangle)) > EXPLAINED * np.sqrt(len(scaled))).sum())
+    triangle, order = linalg.qr(scaled, mode="r", pivoting=True)
+    rank = int((np.abs(np.diag(triangle)) > EXPLAINED * np.sqrt(n)).sum())
+    if n < rank + 3:
+        raise InputError(f"{n} samples are too few for {rank} covariates.")
     if rank < len(names):
         message = "Left out covariates that are constant or that the others determine: {}."
-        warnings.warn(message.format(name_a_few(names[order[rank:]])), DataWarning, stacklevel=5)
-    from_basis = np.zeros((len(names), rank))
-    from_basis[order[:rank]] = np.linalg.inv(triangle[:rank, :rank]) / sd[order[:rank], None]
-    return basis[:, :rank], from_basis, mean
+        warnings.warn(message.format(name_a_few(names[order[rank:]])), DataWarning, stacklevel=4)
+    kept = np.sort(order[:rank])
+    to_user = np.zeros((1 + len(names), 1 + rank))
+    to_user[0] = [1, *(-mean[kept] / sd[kept])]
+    to_user[1 + kept, 1 + np.arange(rank)] = 1 / sd[kept]
+    return np.column_stack([np.ones(n), scaled[:, kept]]), to_user

@@ -30,6 +30,7 @@ _POSTERIOR: dict[str, Layout] = {
         "sigma": ("noise_sd", ("chain", "draw")),
         "global_scale": ("global_scale", ("chain", "draw", "term")),
     },
+    "polygenic": {"polygenic": ("polygenic", ("polygenic_draw", "polygenic_column"))},
     "diagnostics": {"ess": ("ess", ("predictor",)), "rhat": ("rhat", ("predictor",))},
     "constant_data": {
         "x_sd": ("x_sd", ("predictor",)),
@@ -43,7 +44,7 @@ _GRAPH: Layout = {
     "roots": ("chosen_roots", ("root",)),
     "positions": ("positions", ("predictor",)),
 }
-_NUMBERS = ("y_sd", "n_samples", "n_sweeps", "seed")
+_NUMBERS = ("y_sd", "standard_error", "kinship_ratio", "n_samples", "n_sweeps", "seed")
 
 
 def write_fit(
@@ -123,6 +124,7 @@ def _read(file: Any) -> tuple[Posterior, dict[str, Any], dict[str, Any]]:
     for group, layout in _POSTERIOR.items():
         fields |= _read_group(file[group], layout)
     fields.setdefault("covariate", np.empty((*fields["intercept"].shape, 0)))
+    fields.setdefault("polygenic", np.empty((0, len(nodes) + 1)))
     posterior = Posterior(graph=graph, covariate_names=covariates, **fields)
     return posterior, record["settings"], record["metadata"]
 

@@ -44,8 +44,7 @@ class Windows(NamedTuple):
 
 def smallest_effect(posterior: Posterior) -> float:
     """On the standardised scale."""
-    noise = posterior.noise_sd.mean() / posterior.y_sd
-    return SMALLEST_EFFECT * noise / np.sqrt(posterior.n_samples)
+    return SMALLEST_EFFECT * posterior.standard_error
 
 
 def lay_out(posterior: Posterior) -> Line:

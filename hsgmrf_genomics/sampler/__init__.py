@@ -2,6 +2,6 @@
 
 from hsgmrf_genomics.sampler.chains import Chains
 from hsgmrf_genomics.sampler.coordinates import Term
-from hsgmrf_genomics.sampler.problem import NoisePrior, Problem, build_problem
+from hsgmrf_genomics.sampler.problem import Liability, NoisePrior, Problem, build_problem
 
-__all__ = ["Chains", "NoisePrior", "Problem", "Term", "build_problem"]
+__all__ = ["Chains", "Liability", "NoisePrior", "Problem", "Term", "build_problem"]

@@ -30,7 +30,8 @@ class Chains:
         n_jobs: int = 1,
         report: Callable[[int], None] = lambda sweeps: None,
     ) -> None:
-        self.problem, self.n_jobs, self.report = problem, n_jobs, report
+        self.n_jobs, self.report = n_jobs, report
+        self.problems = [problem.for_one_chain() for _ in range(n_chains)]
         self.rngs = [np.random.default_rng(child) for child in seed.spawn(n_chains)]
         self.states = [first_state(problem, rng) for rng in self.rngs]
         self._tuner = Tuner(problem, self.states)
@@ -52,18 +53,23 @@ class Chains:
             self.tuning = self._tuner.tuning()
 
     def advance(self, n_draws: int, thin: int = 1) -> Floats:
-        """(chains, n_draws, p + terms + 1): coefficients, global scales and the noise sd."""
-        draws = np.empty((len(self.states), n_draws, self.n_coefficients + self.n_terms + 1))
+        """(chains, n_draws, columns). The columns are the coefficients, those of a binary trait's
+        basis, the global scales and the noise sd.
+        """
+        width = self.n_coefficients + len(self.problems[0].liability.basis) + self.n_terms + 1
+        draws = np.empty((len(self.states), n_draws, width))
         self._tallies = [new_tally(state) for state in self.states]
-        chains = zip(self.states, self._tallies, self.rngs, draws, self._progress, strict=True)
+        chains = zip(
+            self.problems, self.states, self._tallies, self.rngs, draws, self._progress, strict=True
+        )
         # Even one job runs in a thread, which leaves this one free to hear Ctrl-C.
         with ThreadPoolExecutor(self.n_jobs) as pool:
             try:
                 running = {
                     pool.submit(
-                        run_sweeps, self.problem, state, self.tuning, tally, rng, thin, out, counter
+                        run_sweeps, problem, state, self.tuning, tally, rng, thin, out, counter
                     )
-                    for state, tally, rng, out, counter in chains
+                    for problem, state, tally, rng, out, counter in chains
                 }
                 while running:
                     done, running = wait(running, POLL_SECONDS, FIRST_EXCEPTION)

@@ -22,6 +22,19 @@ from hsgmrf_genomics.sampler.problem import Data
 from hsgmrf_genomics.sampler.state import State, Tuning, unit_variance
 
 
+class HeldFit(NamedTuple):
+    """What the held rows of each term add to the fitted values, and the values it was made from."""
+
+    fitted: Floats  # (terms, n)
+    value: Floats
+
+
+@kernel
+def new_held_fit(data: Data, state: State, tuning: Tuning) -> HeldFit:
+    fitted = np.zeros((len(state.global_scale), len(data.response)))
+    return HeldFit(fitted, np.zeros(len(tuning.cut)))
+
+
 class Stretched(NamedTuple):
     """The parts of the state that change with a global scale."""
 
@@ -36,6 +49,7 @@ def update_global_scales(
     data: Data,
     state: State,
     tuning: Tuning,
+    held: HeldFit,
     active: Ints,
     gram: Floats,
     accepted: Floats,
@@ -47,7 +61,8 @@ def update_global_scales(
     match, which nearly keeps the large rows' prior variances.
     """
     k, n = len(active), len(data.response)
-    fitted = _held_fit(data, state, tuning)
+    _catch_up(data, state, tuning, held)
+    fitted = held.fitted
     now, new = _unstretched(data, state, active, fitted), _empty(k, n)
     work, pull = np.empty((k + 1, k + 1)), np.empty(k)
     density = _log_likelihood(gram, now, state.noise_sd[0], work)
@@ -69,22 +84,30 @@ def update_global_scales(
                 now, new, density = new, now, proposed
                 state.global_scale[term] *= stretch
                 accepted[term, move] += 1
-        for row in range(len(state.value)):
-            if data.term[row] == term:
-                state.value[row] *= state.global_scale[term] / start
+        _stretch_held(data, state, held, term, state.global_scale[term] / start)
     for i in range(k):
         state.local_scale[active[i]] = now.local_scale[i]
     return now
 
 
-@kernel
-def _held_fit(data: Data, state: State, tuning: Tuning) -> Floats:
-    """(terms, n): what the held rows of each term add to the fitted values."""
-    fitted = np.zeros((len(state.global_scale), len(data.response)))
-    for row in range(len(tuning.cut)):
-        if state.local_scale[row] <= tuning.cut[row]:
-            add_scaled(fitted[data.term[row]], data.columns[row], state.value[row], fitted.shape[1])
-    return fitted
+@inner
+def _catch_up(data: Data, state: State, tuning: Tuning, held: HeldFit) -> None:
+    """Bring the held fit up to date, at a cost in n only for the rows that have changed."""
+    for row in range(len(held.value)):
+        value = state.value[row] if state.local_scale[row] <= tuning.cut[row] else 0.0
+        if value != held.value[row]:
+            column = data.columns[row]
+            add_scaled(held.fitted[data.term[row]], column, value - held.value[row], len(column))
+            held.value[row] = value
+
+
+@inner
+def _stretch_held(data: Data, state: State, held: HeldFit, term: int, stretch: float) -> None:
+    for values in (state.value, held.value):
+        for row in range(len(values)):
+            values[row] *= stretch if data.term[row] == term else 1.0
+    for i in range(held.fitted.shape[1]):
+        held.fitted[term, i] *= stretch
 
 
 @kernel
@@ -149,7 +172,9 @@ def _log_likelihood(gram: Floats, at: Stretched, noise_sd: float, work: Floats) 
 
 
 @kernel
-def draw_variances(data: Data, state: State, factor: Factor, p: int, rng: Generator) -> None:
+def draw_variances(
+    data: Data, state: State, factor: Factor, p: int, with_noise: bool, rng: Generator
+) -> None:
     """Gibbs steps for the global scales and the noise, given every value."""
     residual, n_terms = factor.residual, len(state.global_scale)
     for row in factor.row[: factor.size[0]]:
@@ -165,4 +190,5 @@ def draw_variances(data: Data, state: State, factor: Factor, p: int, rng: Genera
         variance = (mixing + squares[term] / 2) / rng.standard_gamma((p + 1) / 2)
         state.global_scale[term] = math.sqrt(variance)
         rate += mixing
-    state.noise_sd[0] = math.sqrt(rate / rng.standard_gamma(data.noise_shape + n_terms / 2))
+    if with_noise:
+        state.noise_sd[0] = math.sqrt(rate / rng.standard_gamma(data.noise_shape + n_terms / 2))

@@ -50,6 +50,14 @@ class Partners(NamedTuple):
     running: Floats
 
 
+class Liability(NamedTuple):
+    """A binary trait is the side of zero that a liability lies on. Empty for other traits."""
+
+    side: Floats  # ±1
+    basis: Floats  # (directions, n): orthonormal, spanning the intercept and the covariates
+    on_basis: Floats  # the liabilities' coordinates on it
+
+
 class Problem(NamedTuple):
     data: Data
     forest: Forest
@@ -57,13 +65,27 @@ class Problem(NamedTuple):
     block_grams: Floats  # each block's Gram matrix, flattened, one after another
     movable: Ints  # the free rows that the data can see, and so the ones that may become active
     partners: Partners
+    liability: Liability
+
+    def for_one_chain(self) -> "Problem":
+        """A copy with its own response, which a binary trait's chain redraws."""
+        return self._replace(
+            data=self.data._replace(response=self.data.response.copy()),
+            liability=self.liability._replace(on_basis=self.liability.on_basis.copy()),
+        )
 
 
 def build_problem(
-    X: Floats, y: Floats, terms: Sequence[Term], noise: NoisePrior, degrees_of_freedom: int
+    X: Floats,
+    y: Floats,
+    terms: Sequence[Term],
+    noise: NoisePrior,
+    degrees_of_freedom: int,
+    liability: Liability | None = None,
 ) -> Problem:
     """X (n, p) and y have the intercept and any covariates projected out."""
-    X, y, unreachable = compress(X, y)
+    X, y, unreachable = compress(X, y) if liability is None else (X, np.array(y), 0.0)
+    liability = liability or Liability(np.empty(0), np.empty((0, 0)), np.empty(0))
     forest = span(terms, X.shape[1])
     cyclic = on_a_cycle(forest)
     blocks, directions = plan_blocks(forest, cyclic)
@@ -89,7 +111,7 @@ def build_problem(
     block_grams = np.concatenate([np.empty(0), *((block @ block.T).ravel() for block in by_block)])
     movable = np.flatnonzero(data.free[:n_nodes] & (data.squares[:n_nodes] > 0))
     partners = _find_partners(data, movable, n_nodes)
-    return Problem(data, forest, blocks, block_grams, movable, partners)
+    return Problem(data, forest, blocks, block_grams, movable, partners, liability)
 
 
 def compress(X: Floats, y: Floats) -> tuple[Floats, Floats, float]:

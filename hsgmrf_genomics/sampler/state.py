@@ -29,6 +29,7 @@ class Tuning(NamedTuple):
     leverage: Floats  # a swap between two rows keeps local scale × leverage
     visit_chance: Floats  # that a held row is offered to become active in a sweep
     global_step: Floats  # (terms, 2): random-walk sizes for the two moves of a global scale
+    rounds: int  # of the active rows' moves in a sweep
 
 
 class Tally(NamedTuple):

@@ -1,5 +1,6 @@
 """Starting points, and the settings that warm-up learns."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,6 +19,9 @@ MOST_ACTIVE = 160
 MOST_HELD_LEVERAGE = 3000.0
 VISITS_PER_ACTIVE_ROW = 2.0
 TARGET_ACCEPTANCE = 0.4
+# A round of moves costs about as much for each active row as redrawing this many held rows.
+ROUND_COST = 20
+MOST_ROUNDS = 16
 
 
 def first_state(problem: Problem, rng: Generator) -> State:
@@ -25,7 +29,9 @@ def first_state(problem: Problem, rng: Generator) -> State:
     data = problem.data
     n_nodes = len(problem.forest.order)
     reach = np.bincount(data.term[:n_nodes], np.sqrt(data.squares[:n_nodes]))
-    noise_sd = np.sqrt((data.noise_scale + data.response @ data.response / 2) / data.noise_shape)
+    noise_sd = math.sqrt((data.noise_scale + data.response @ data.response / 2) / data.noise_shape)
+    if len(problem.liability.side):
+        noise_sd = 1.0
     global_scale = noise_sd * 10 / (10 + reach) * np.exp(rng.normal(0, 0.7, len(reach)))
     local_scale = np.abs(rng.standard_cauchy(len(data.term)))
     value = np.zeros(len(data.term))
@@ -41,12 +47,18 @@ class Tuner:
         self.ratio = np.mean([state.global_scale / state.noise_sd for state in states], axis=0)
         self.precision = self.data.squares[self.rows]
         self.activity = np.zeros(len(self.rows))
+        self.rounds = 1
         self.global_step = np.full((len(self.ratio), 2), 0.3)
 
     def learn(self, tallies: Sequence[Tally], sweeps: int) -> None:
         mean = Tally(*(np.mean(sums, axis=0) / sweeps for sums in zip(*tallies, strict=True)))
         self.ratio, self.activity = np.exp(mean.log_ratio), mean.active[self.rows]
-        self.global_step = self.global_step * np.exp(2 * (mean.accepted - TARGET_ACCEPTANCE))
+        self.global_step = self.global_step * np.exp(
+            2 * (mean.accepted / self.rounds - TARGET_ACCEPTANCE)
+        )
+        self.rounds = int(
+            np.clip(len(self.rows) / (ROUND_COST * (5 + self.activity.sum())), 1, MOST_ROUNDS)
+        )
         # More active rows lower the others' precision, which makes fewer active: go halfway.
         seen = np.maximum(mean.precision[self.rows], ROUNDING * self.data.squares[self.rows])
         self.precision = np.sqrt(self.precision * seen)
@@ -65,7 +77,7 @@ class Tuner:
         chance = np.minimum(VISITS_PER_ACTIVE_ROW * (interest + share) / 2, 1)
         cuts = self._per_node(cut, np.inf)
         leverage, chance = self._per_node(leverage, 0), self._per_node(chance, 0)
-        return Tuning(cuts, np.arctan(cuts), leverage, chance, self.global_step)
+        return Tuning(cuts, np.arctan(cuts), leverage, chance, self.global_step, self.rounds)
 
     def _per_node(self, values: Floats, elsewhere: float) -> Floats:
         spread = np.full(self.n_nodes, elsewhere, float)

@@ -197,7 +197,7 @@ def test_ctrl_c_stops_every_chain(data, monkeypatch):
     ],
 )
 def test_bad_input_is_refused_before_sampling(data, spoil, message, monkeypatch):
-    monkeypatch.delattr("hsgmrf_genomics.model.posterior.Chains")
+    monkeypatch.delattr("hsgmrf_genomics.model.fitting.Chains")
     with pytest.raises(InputError, match=message):
         spoil(*data)
 

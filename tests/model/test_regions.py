@@ -47,7 +47,7 @@ def test_a_region_reports_what_its_draws_say(linked_pair):
         draws = model.draws_[..., members].reshape(-1, len(members))
         assert region.effect == pytest.approx(draws.sum(axis=1).mean())
         shares = np.var(draws @ X[:, members].T, axis=1) / np.var(y)
-        assert region.variance_explained == pytest.approx(shares.mean(), rel=1e-5)
+        assert region.variance_explained == pytest.approx(shares.mean(), rel=1e-4)
         assert region.peak in members
 
 

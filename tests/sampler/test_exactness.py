@@ -14,9 +14,11 @@ from sampler_reference import (
     term,
     textbook_gibbs,
 )
+from scipy import stats
 
-from hsgmrf_genomics.sampler import Chains, blocks, build_problem, problem, sweep
+from hsgmrf_genomics.sampler import Chains, Liability, blocks, build_problem, problem, sweep
 from hsgmrf_genomics.sampler.coordinates import row_matrix
+from hsgmrf_genomics.sampler.liability import UNPENALISED_SD, _normal_above
 from hsgmrf_genomics.sampler.state import State, Tuning, new_tally
 
 P = 8
@@ -42,52 +44,78 @@ def features(effects, global_scale, noise_sd, X, y):
     )
 
 
-def joint_test_z(terms, n, replicates=4000, run_sweeps=sweep.run_sweeps):
+def joint_test_z(terms, n, replicates=10_000, run_sweeps=sweep.run_sweeps, binary=False):
     """Draw parameters and data from the model, then sweep: the joint law must not change.
 
     Replicates are independent, so the standard errors need no assumption about mixing.
     """
     rng = np.random.default_rng(n)
-    X = 0.25 * correlated_predictors(n, P, rng)
-    shared = build_problem(X, np.zeros(n), terms, NOISE, n)
+    X, level = 0.25 * correlated_predictors(n, P, rng), np.full(n, n**-0.5)
+    X -= binary * X.mean(axis=0)
+    sides = Liability(np.ones(n), level[None], np.zeros(1)) if binary else None
+    shared = build_problem(X, np.zeros(n), terms, NOISE, n, sides)
     to_effects = np.tile(np.eye(P), len(terms)) @ np.linalg.inv(row_matrix(shared.forest).toarray())
     n_rows = P * len(terms)
     cut = np.exp(rng.normal(-0.5, 0.7, n_rows))
     steps = np.full((len(terms), 2), 0.8)
-    tuning = Tuning(cut, np.arctan(cut), *rng.uniform(0.2, 1, (2, n_rows)), steps)
+    tuning = Tuning(cut, np.arctan(cut), *rng.uniform(0.2, 1, (2, n_rows)), steps, 2)
+
+    def observe(state, case, y):
+        if binary:
+            y = case.data.response
+            extra = [np.arctan(case.liability.on_basis), np.arctan(y)]
+        summary = features(to_effects @ state.value, state.global_scale, state.noise_sd, X, y)
+        return np.concatenate([summary, np.log(state.local_scale), *(extra if binary else [])])
+
     changes = []
     for _ in range(replicates):
-        noise_sd = np.sqrt(NOISE.scale / rng.gamma(NOISE.shape, size=1))
+        noise_sd = np.ones(1) if binary else np.sqrt(NOISE.scale / rng.gamma(NOISE.shape, size=1))
         global_scale = noise_sd * np.abs(rng.standard_cauchy(len(terms)))
         local_scale = np.abs(rng.standard_cauchy(n_rows))
         value = global_scale.repeat(P) * local_scale * rng.normal(size=n_rows)
         y = X @ to_effects @ value + noise_sd * rng.normal(size=n)
-        _, response, left_over = problem.compress(X, y)
-        data = shared.data._replace(response=response, noise_scale=NOISE.scale + left_over / 2)
+        if binary:
+            y += UNPENALISED_SD * rng.normal()
+            case = shared._replace(
+                data=shared.data._replace(response=y - y.mean()),
+                liability=Liability(np.sign(y), level[None], level[None] @ y),
+            )
+        else:
+            _, response, left_over = problem.compress(X, y)
+            data = shared.data._replace(response=response, noise_scale=NOISE.scale + left_over / 2)
+            case = shared._replace(data=data)
         state = State(value, local_scale, global_scale, noise_sd)
-
-        def observe(state=state, y=y):
-            summary = features(to_effects @ state.value, state.global_scale, state.noise_sd, X, y)
-            return np.concatenate([summary, np.log(state.local_scale)])
-
-        before, draws = observe(), np.empty((1, P + len(terms) + 1))
-        progress = np.zeros(2, np.int64)
-        run_sweeps(
-            shared._replace(data=data), state, tuning, new_tally(state), rng, 5, draws, progress
-        )
-        changes.append(observe() - before)
-    return np.mean(changes, axis=0) / np.std(changes, axis=0) * np.sqrt(replicates)
+        before, draws = observe(state, case, y), np.empty((1, P + binary + len(terms) + 1))
+        run_sweeps(case, state, tuning, new_tally(state), rng, 3, draws, np.zeros(2, np.int64))
+        changes.append(observe(state, case, y) - before)
+    moving = np.any(changes, axis=0)
+    assert (~moving).sum() == binary  # only a binary trait's noise sd is fixed
+    changes = np.array(changes)[:, moving]
+    return changes.mean(axis=0) / changes.std(axis=0) * np.sqrt(replicates)
 
 
 @pytest.mark.parametrize("n", [5, 20], ids=["wide", "tall"])
 @pytest.mark.parametrize("graph", FORESTS)
 def test_joint_distribution_is_kept(graph, n):
-    assert np.abs(joint_test_z(FORESTS[graph], n, replicates=10_000)).max() < LARGEST_Z
+    assert np.abs(joint_test_z(FORESTS[graph], n)).max() < LARGEST_Z
+
+
+@pytest.mark.parametrize("n", [5, 20], ids=["wide", "tall"])
+@pytest.mark.parametrize("graph", ["chain", "signed star", "singletons"])
+def test_joint_distribution_is_kept_for_a_binary_trait(graph, n):
+    assert np.abs(joint_test_z(FORESTS[graph], n, binary=True)).max() < LARGEST_Z
 
 
 def test_joint_distribution_is_kept_without_a_gram_matrix(monkeypatch):
     monkeypatch.setattr(problem, "LARGEST_GRAM", 0)
-    assert np.abs(joint_test_z(FORESTS["two terms"], 5, replicates=10_000)).max() < LARGEST_Z
+    assert np.abs(joint_test_z(FORESTS["two terms"], 5)).max() < LARGEST_Z
+
+
+@pytest.mark.parametrize("bound", [-2.0, 0.0, 0.7, 9.0])
+def test_liabilities_are_truncated_normal(bound):
+    draw = numba.njit(lambda rng: [_normal_above(bound, rng) for _ in range(50_000)])
+    law = stats.truncnorm(bound, np.inf)
+    assert stats.kstest(draw(np.random.default_rng(0)), law.cdf).pvalue > 1e-5
 
 
 def cyclic_data(n, p):
@@ -192,6 +220,13 @@ def with_planted_error(module, name, right, wrong):
 def test_a_planted_error_fails_the_joint_test(planted):
     z = joint_test_z(FORESTS["chain"], 20, 10_000, with_planted_error(*planted))
     assert np.abs(z).max() > LARGEST_Z
+
+
+def test_a_planted_error_fails_the_binary_test():
+    faulty = with_planted_error(
+        "liability", "draw_liabilities", "(-side * response[i]", "(response[i]"
+    )
+    assert np.abs(joint_test_z(FORESTS["chain"], 20, 10_000, faulty, True)).max() > LARGEST_Z
 
 
 def test_a_planted_error_fails_the_clique_test(monkeypatch):

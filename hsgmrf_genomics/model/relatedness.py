@@ -1,0 +1,62 @@
+"""Noise that differs between samples or is shared by relatives, and the rotation that undoes it.
+
+The noise has the covariance σ²(diag(1/weights) + ratio·kinship). The ratio is estimated once,
+by REML with the covariates and no predictor, and then held.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from scipy import linalg
+
+from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.sampler.compiled import Floats
+
+Kinship = Floats | Literal["markers"] | None
+RATIOS = np.append(0, np.geomspace(1e-3, 30, 200))
+# A kinship matrix that was saved with few digits has slightly negative eigenvalues.
+LEAST_EIGENVALUE = -0.05
+
+
+@dataclass(frozen=True)
+class Whitening:
+    """Multiplies by diag(shrink)·axesᵀ·diag(root_weights), after which the noise is independent."""
+
+    root_weights: Floats
+    axes: Floats | None
+    shrink: Floats
+    ratio: float
+
+    @classmethod
+    def of(cls, weights: Floats, kinship: Floats | None, unpenalised: Floats, y: Floats) -> Self:
+        root_weights = np.sqrt(weights / weights.mean())
+        if kinship is None or not kinship.any():
+            return cls(root_weights, None, np.ones(len(y)), 0.0)
+        scaled = kinship / np.abs(kinship.diagonal()).mean() * np.outer(root_weights, root_weights)
+        eigenvalues, axes = linalg.eigh(scaled, overwrite_a=True, driver="evd")
+        if eigenvalues[0] < LEAST_EIGENVALUE * max(eigenvalues[-1] ** 0.5, 1):
+            raise InputError(
+                "The kinship matrix is not a covariance: it has an eigenvalue of "
+                f"{eigenvalues[0]:.2g} times its mean diagonal. Is it a matrix of distances?"
+            )
+        eigenvalues = np.maximum(eigenvalues, 0)
+        rotated = axes.T @ (root_weights[:, None] * np.column_stack([unpenalised, y]))
+        ratio = max(RATIOS, key=lambda ratio: _restricted_likelihood(rotated, eigenvalues, ratio))
+        return cls(root_weights, axes, (1 + ratio * eigenvalues) ** -0.5, float(ratio))
+
+    def apply(self, matrix: Floats) -> Floats:
+        """The whitened (n, m) matrix. It may be `matrix` itself, overwritten."""
+        matrix *= self.root_weights[:, None]
+        if self.axes is None:
+            return matrix
+        return (matrix.T @ (self.axes * self.shrink)).T
+
+
+def _restricted_likelihood(rotated: Floats, eigenvalues: Floats, ratio: float) -> float:
+    """`rotated` holds the unpenalised columns and then the trait, on the kinship's axes."""
+    variances = 1 + ratio * eigenvalues
+    pivots = np.abs(np.linalg.qr(rotated / np.sqrt(variances)[:, None]).R.diagonal())
+    freedom = len(rotated) - len(pivots) + 1
+    log_pivots = np.log(np.maximum(pivots, 1e-300))
+    return -np.log(variances).sum() / 2 - log_pivots[:-1].sum() - freedom * log_pivots[-1]
