@@ -6,7 +6,8 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-_MISSING_WORDS = ["na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "none", "missing"]
+# "none" is not among them: it is a common name for a control group.
+_MISSING_WORDS = ["na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "missing"]
 MISSING_TOKENS = frozenset(
     ["", "-", "--", "–", "—", ".", "_", "?", "NaN"]
     + [spell(word) for word in _MISSING_WORDS for spell in (str.lower, str.upper, str.title)]

@@ -19,6 +19,9 @@ def regions_section(
         "Upper": regions["upper"].map("{:+.4g}".format),
         "Probability": regions["probability"].map("{:.3f}".format).replace("1.000", ">0.999"),
     }
-    note = "The effect is the sum of the coefficients, and the probability is that of its sign."
+    note = (
+        "The effect is the sum of the coefficients, each signed as it is linked to the peak, and "
+        "the probability is that of the sum being more than negligible."
+    )
     cells = pd.DataFrame({**places, **effects})
     return Section(heading, cells, "" if regions.empty else note, [*numeric, *effects])
