@@ -170,7 +170,7 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
 
         The "joint" rule picks narrow sets whose summed effect is likely to be real, so that the
         expected share of false ones is at most 1 - level. It passes over sets wider than
-        `widest`, in the graph's positions, unless they are all but sure; by default the
+        `widest`, in the graph's positions, unless they are very likely; by default the
         predictors' correlation sets that limit. The "hpd" rule is the paper's: linked
         predictors whose intervals all exclude zero.
 

@@ -11,7 +11,7 @@ from hsgmrf_genomics.sampler.compiled import Floats, Ints, kernel
 
 # A window is worth its probability less its width. One that is too wide is worth a token all the
 # same if its doubt is below this share of what the level allows.
-SURE = 0.1
+SURE = 0.5
 TOKEN_WORTH = 0.01
 PRICES = np.append(0, np.geomspace(0.03, 3000, 50))
 
