@@ -1,0 +1,88 @@
+"""Genotype calls from VCF, plain or compressed, and BCF."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.io.allele_counts import NO_CALL, AlleleCounts, check_size, with_distinct_names
+from hsgmrf_genomics.io.table import Table
+from hsgmrf_genomics.io.text import FilePath
+
+_ENDINGS = (".vcf", ".vcf.gz", ".vcf.bgz", ".bcf")
+_COLUMNS = ["marker", "chrom", "bp", "allele", "other_allele"]
+# What htslib puts in place of the second allele of a haploid call.
+_NO_SECOND_ALLELE = -2
+
+
+def is_vcf(path: FilePath) -> bool:
+    return str(path).casefold().endswith(_ENDINGS)
+
+
+def read_vcf(path: FilePath) -> AlleleCounts:
+    """Count the ALT allele. Sites with several, or that failed a filter, are left out."""
+    file = Path(path).expanduser()
+    sites, copies, dropped = [], [], dict[str, list[str]]()
+    with closing(_open(file)) as vcf:
+        ids = list(vcf.samples)
+        for site in _sites(vcf, file):
+            if reason := _reason_to_skip(site):
+                dropped.setdefault(reason, []).append(site.ID or f"{site.CHROM}:{site.POS}")
+                continue
+            sites.append((site.ID or ".", site.CHROM, site.POS, (site.ALT or ".")[0], site.REF))
+            copies.append(_copies(site, file))
+            check_size(file, len(ids), len(sites))
+    if not sites:
+        raise InputError(f"{file} has no site with two alleles and GT that passed its filters.")
+    markers = pd.DataFrame(sites, columns=_COLUMNS).astype({"bp": float}).assign(cM=np.nan)
+    no_traits = Table(pd.DataFrame(index=range(len(ids))), str(file))
+    named = with_distinct_names(markers, file)
+    return AlleleCounts(np.array(copies).T, ids, named, no_traits, "VCF", dropped=dropped)
+
+
+def _open(file: Path) -> Any:
+    from cyvcf2 import VCF
+
+    if not file.is_file():
+        raise InputError(f"{file}: there is no such file.")
+    try:
+        vcf = VCF(str(file.resolve()))
+    except Exception as error:  # cyvcf2 raises the bare class
+        raise InputError(f"{file} is not a VCF file, or repeats a sample: {error}") from error
+    if not vcf.samples:
+        raise InputError(f"{file} has no samples.")
+    return vcf
+
+
+def _sites(vcf: Any, file: Path) -> Iterator[Any]:
+    count = 0
+    try:
+        for site in vcf:
+            count += 1
+            yield site
+    except Exception as error:
+        raise InputError(f"{file}: record {count + 1} is damaged or cut short.") from error
+
+
+def _reason_to_skip(site: Any) -> str | None:
+    if len(site.ALT) > 1:
+        return "sites with more than two alleles"
+    if site.FILTER:
+        return "sites that failed a filter"
+    return None if "GT" in site.FORMAT else "sites without GT"
+
+
+def _copies(site: Any, file: Path) -> np.ndarray:
+    alleles = site.genotype.array()[:, :-1]  # the last column is the phase
+    if alleles.shape[1] > 2 or alleles.max() > len(site.ALT):
+        raise InputError(
+            f"{file}, {site.CHROM}:{site.POS}: a call is polyploid, which is not supported, "
+            "or has an allele that the site does not list."
+        )
+    first, second = alleles[:, 0], alleles[:, -1]
+    second = np.where(second == _NO_SECOND_ALLELE, first, second)
+    return np.where((first < 0) | (second < 0), NO_CALL, first + second).astype(np.int8)
