@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from hsgmrf_genomics.model import HSGMRFRegressor, load_fit
     from hsgmrf_genomics.prediction import predict
     from hsgmrf_genomics.qtl.cross import Cross
+    from hsgmrf_genomics.qtl.founders import FounderCross
     from hsgmrf_genomics.qtl.mapping import map_qtl
+    from hsgmrf_genomics.qtl.panel import Panel, read_panel
     from hsgmrf_genomics.qtl.reading import read_cross
     from hsgmrf_genomics.qtl.result import QTLResult
     from hsgmrf_genomics.spectra.analysis import analyze_spectra
@@ -25,9 +27,11 @@ __all__ = [
     "Cross",
     "DataWarning",
     "ExpressionResult",
+    "FounderCross",
     "Graph",
     "HSGMRFRegressor",
     "InputError",
+    "Panel",
     "QTLResult",
     "SpectraResult",
     "TableResult",
@@ -39,6 +43,7 @@ __all__ = [
     "predict",
     "read_cross",
     "read_genes",
+    "read_panel",
 ]
 
 # Names load on first use, so that `hsgmrf --help` does not wait for Numba and scikit-learn.
@@ -47,9 +52,11 @@ _MODULE_OF = {
     "Cross": "qtl.cross",
     "DataWarning": "errors",
     "ExpressionResult": "expression.result",
+    "FounderCross": "qtl.founders",
     "Graph": "graph",
     "HSGMRFRegressor": "model",
     "InputError": "errors",
+    "Panel": "qtl.panel",
     "QTLResult": "qtl.result",
     "SpectraResult": "spectra.result",
     "TableResult": "tabular.result",
@@ -61,6 +68,7 @@ _MODULE_OF = {
     "predict": "prediction",
     "read_cross": "qtl.reading",
     "read_genes": "annotation",
+    "read_panel": "qtl.panel",
 }
 
 

@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from hsgmrf_genomics.errors import InputError, check_level
@@ -14,10 +15,13 @@ from hsgmrf_genomics.io.text import FilePath
 
 if TYPE_CHECKING:
     from hsgmrf_genomics.model import HSGMRFRegressor
+    from hsgmrf_genomics.qtl.design import Genotyped
 
 # By a fit's metadata_["adapter"]: the module whose `new_predictors(model, data: SampleTable)`
 # gives the (samples, p) array for new samples. A fit of the bare estimator counts as a "table".
+# Genotypes are no table of samples, so their module has `read_new_samples` instead.
 ADAPTERS = {
+    "qtl": "hsgmrf_genomics.qtl.new_genotypes",
     "spectra": "hsgmrf_genomics.spectra.new_spectra",
     "table": "hsgmrf_genomics.tabular.new_samples",
 }
@@ -25,7 +29,7 @@ ADAPTERS = {
 
 def predict(
     fit: "HSGMRFRegressor | FilePath",
-    samples: SampleSource,
+    samples: "SampleSource | Genotyped",
     *,
     covariates: Any = None,
     level: float = 0.95,
@@ -36,8 +40,9 @@ def predict(
     ----------
     fit : a fitted model, the path of a `fit.nc`, or the folder of results that holds it.
     samples : a file or DataFrame with the fit's columns in any order, or an array with them in the
-        order of the training data.
-    covariates : their values, if they are not among the columns of `samples`.
+        order of the training data. For a QTL fit, genotypes in any form that `map_qtl` takes.
+    covariates : their values, if they are not among the columns of `samples`. For genotypes, a
+        table with a column of IDs.
     level : the probability that a new observation lies between `lower` and `upper`.
     """
     check_level(level)
@@ -48,14 +53,28 @@ def predict(
             f"A fit of the kind {adapter!r} cannot predict from a table. "
             "Use load_fit(...).predict with a matrix of its predictors."
         )
-    data, names = SampleTable.read(samples), model.graph_.nodes
+    module = import_module(ADAPTERS[adapter])
+    if adapter == "qtl":
+        predictors, coded = module.read_new_samples(model, samples, covariates)
+        return prediction_table(model, predictors, coded, level)
+    data = SampleTable.read(samples)
     if data.ids.empty:
         raise InputError(f"{data.table.path} has no samples.")
-    X = pd.DataFrame(import_module(ADAPTERS[adapter]).new_predictors(model, data), columns=names)
-    coded = _covariates(model, data, covariates)
+    predictors = module.new_predictors(model, data)
+    coded = _covariates(model, data, covariates).set_axis(data.ids)
+    return prediction_table(model, predictors, coded, level)
+
+
+def prediction_table(
+    model: "HSGMRFRegressor", predictors: np.ndarray, covariates: pd.DataFrame, level: float
+) -> pd.DataFrame:
+    """The index of `covariates` names the samples. A binary trait's rows are probabilities."""
+    X = pd.DataFrame(np.asarray(predictors), columns=model.graph_.nodes)
+    coded = covariates.reset_index(drop=True)
     lower, upper = model.predict_interval(X, coded, level=level).T
+    predicted = model.predict(X, coded)
     return pd.DataFrame(
-        {"sample": data.ids, "predicted": model.predict(X, coded), "lower": lower, "upper": upper}
+        {"sample": covariates.index, "predicted": predicted, "lower": lower, "upper": upper}
     )
 
 

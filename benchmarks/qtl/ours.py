@@ -11,6 +11,7 @@ from .designs import Replicate
 VARIANTS: dict[str, dict[str, object]] = {
     "ours": {},
     "markers_only": {"step": 0},
+    "additive": {"dominance": False},
     "hs": {"prior": "hs"},
     "hs-map+gmrf": {"prior": "hs-map+gmrf"},
     "hs-gmrf": {"prior": "hs-gmrf"},
@@ -23,5 +24,6 @@ def fit(replicate: Replicate, **options: object) -> tuple[pd.DataFrame, np.ndarr
     individuals, trait = range(len(replicate.y)), pd.DataFrame({"y": replicate.y})
     cross = Cross(replicate.cross_type, replicate.genotypes, individuals, replicate.markers, trait)
     result = map_qtl(cross, "y", **{"seed": replicate.index} | options)
-    dosage = build_design(cross, step=result.settings["step"]).dosage
+    coding = {name: result.settings[name] for name in ("step", "dominance")}
+    dosage = build_design(cross, **coding).dosage
     return result.regions, result.model.predict(dosage)

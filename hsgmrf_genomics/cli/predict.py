@@ -11,7 +11,8 @@ from hsgmrf_genomics.errors import InputError
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("fit", type=Path, metavar="FIT", help="a fit.nc, or the folder of results that holds it")
-    add("table", type=Path, metavar="TABLE", help="a row for each new sample, not preprocessed")
+    add("table", type=Path, metavar="TABLE", help="new samples, not preprocessed, or genotypes")
+    add("--pheno", dest="covariates", type=Path, metavar="FILE", help="covariates of genotypes")
     add("--out", type=Path, metavar="FILE", help="the CSV file to write (default: print it)")
     add("--level", type=float, metavar="P", help="probability of each interval (default: 0.95)")
 
@@ -21,7 +22,8 @@ def run(*, fit: Path, table: Path, out: Path | None = None, **options: Any) -> N
     from hsgmrf_genomics.io.text_formats import write_csv
     from hsgmrf_genomics.prediction import predict
 
-    if out and out.resolve() in {path.resolve() for path in (table, fit, fit / "fit.nc")}:
+    inputs = (table, fit, fit / "fit.nc", options.get("covariates", table))
+    if out and out.resolve() in {path.resolve() for path in inputs}:
         raise InputError(f"Writing to {out} would replace an input. Choose another file.")
     predictions = predict(fit, table, **options)
     if out is None:

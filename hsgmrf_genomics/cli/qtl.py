@@ -1,6 +1,6 @@
-"""Map QTL in an experimental cross, and list the genes in each region."""
+"""Map QTL in a cross or a panel, and list the genes in each region."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +8,9 @@ from hsgmrf_genomics.cli.common import add_common_arguments, comma_separated, de
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("cross", metavar="CROSS", help="an R/qtl csv, csvr, csvs or csvsr file")
+    parser.add_argument(
+        "cross", metavar="CROSS", help="R/qtl, R/qtl2, PLINK, VCF or a table of genotypes"
+    )
     add = parser.add_mutually_exclusive_group(required=True).add_argument
     add(
         "--trait",
@@ -25,7 +27,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="map every numeric trait, each written to DIR/<trait>/",
     )
     add = parser.add_argument_group("inputs").add_argument
-    add("--cross-type", metavar="TYPE", help="riself, risib, bc, dh or f2")
+    add(
+        "--cross-type",
+        metavar="TYPE",
+        help="riself, risib, bc, dh, f2, 4way, or a BCsFt such as bc2f3",
+    )
     add("--pheno", metavar="FILE", help="the traits, if they are in a file of their own")
     add("--map", metavar="FILE", help="a table of marker, chrom, cM and bp")
     add(
@@ -34,6 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="A,H,B",
         help="the genotype codes, in this order",
     )
+    add("--min-maf", type=float, metavar="P", help="leave out a panel's rarer SNPs (default: 0.01)")
     add("--covariates", type=comma_separated, metavar="A,B", help="columns to adjust for")
     add("--genes", metavar="FILE", help="GFF3, GTF, BED or a table; needs bp in the map")
     add = parser.add_argument_group("genotype probabilities").add_argument
@@ -45,6 +52,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--error-prob", type=float, metavar="P", help="genotyping error rate (default: 0.0001)")
     add("--map-function", metavar="NAME", help="haldane (default), kosambi, c-f or morgan")
+    add = parser.add_argument_group("genetic model").add_argument
+    add("--dominance", action=BooleanOptionalAction, help="dominance effects (default: in an F2)")
+    add("--family", metavar="NAME", help="gaussian, or binary (the default with two values)")
+    add("--weights", metavar="COLUMN", help="each individual's weight, such as its replicates")
+    add("--kinship", metavar="markers|none|FILE", help="relatedness (default: markers in a panel)")
     add = parser.add_argument_group("regions").add_argument
     add("--rule", metavar="NAME", help="joint (default), or hpd for the paper's runs of intervals")
     add_common_arguments(parser)
@@ -52,7 +64,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(*, cross: str, traits: list[str] | None, out: Path | None = None, **options: Any) -> None:
     from hsgmrf_genomics.qtl.mapping import map_traits
-    from hsgmrf_genomics.qtl.study import Options
+    from hsgmrf_genomics.qtl.options import Options
 
     for result, folder in map_traits(cross, traits, Options(**options), out):
         deliver(result, folder)

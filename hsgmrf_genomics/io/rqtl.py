@@ -27,14 +27,23 @@ class CrossFile:
     """marker, chrom, and those of cM and bp that the file gives."""
     rotated: bool
 
+    @property
+    def individuals(self) -> list[str]:
+        """The IDs or, without any, numbers from 1."""
+        return self.ids or [str(number + 1) for number in range(len(self.calls.cells))]
+
 
 def read_cross_file(path: FilePath, needs_ids: bool) -> CrossFile:
-    """With ``needs_ids``, a lone column before the markers holds the IDs whatever its name."""
-    table, rotated = _upright(read_table(path, header=False))
+    return as_cross_file(read_table(path, header=False), needs_ids)
+
+
+def as_cross_file(raw: Table, needs_ids: bool) -> CrossFile:
+    """`raw` has no header. With `needs_ids`, a lone column before the markers holds the IDs."""
+    table, rotated = _upright(raw)
     table = _without_spacers(table)
     n_phenotypes = _count_phenotypes(table)
     calls = table.part(columns=slice(n_phenotypes, None))
-    _require_marker_names(calls)
+    require_marker_names(calls)
     markers = pd.DataFrame({"marker": calls.header, "chrom": calls.cells.iloc[0].to_numpy()})
     position_rows = _position_rows(table, n_phenotypes)
     for row, unit in enumerate(position_rows, 1):
@@ -63,7 +72,7 @@ def read_phenotypes(source: TableSource, file: CrossFile) -> tuple[Table, list[s
     ids, name = file.ids, file.id_column
     table = as_table(source, "the phenotype table")
     if not isinstance(source, pd.DataFrame):
-        turned = _with_header(read_table(source, header=False), turn=True)
+        turned = with_header(read_table(source, header=False), turn=True)
         table = max(table, turned, key=lambda each: _count_known_ids(each, name, ids))
     column = find_id_column(table, name) or table.column(name)
     return table.without(column), read_ids(table, column)
@@ -112,7 +121,7 @@ def _count_known_ids(table: Table, name: str, ids: list[str]) -> int:
     return len({*map(id_key, table.cells[column])} & {*map(id_key, ids)}) if column else -1
 
 
-def _with_header(raw: Table, turn: bool) -> Table:
+def with_header(raw: Table, turn: bool) -> Table:
     grid = raw.cells.to_numpy()
     if turn:
         columns = range(2, grid.shape[1] + 1)
@@ -124,17 +133,29 @@ def _is_chromosome_label(cell: object) -> bool:
     return str(cell).casefold() in CHROMOSOME_NAMES
 
 
+def cross_file_rotations(raw: Table) -> list[bool]:
+    """Whether `raw` must be turned, for each way round in which it is an R/qtl file.
+
+    The chromosomes follow the names, and have a gap or a label beside the first phenotype.
+    """
+    if min(raw.cells.shape) < 2:
+        return []
+    corners = {False: raw.cells.iat[1, 0], True: raw.cells.iat[0, 1]}
+    return [
+        turn
+        for turn, cell in corners.items()
+        if is_missing(np.array([cell])).all() or _is_chromosome_label(cell)
+    ]
+
+
 def _upright(raw: Table) -> tuple[Table, bool]:
-    """The chromosomes follow the names, and have a gap or a label beside the first phenotype."""
-    if min(raw.cells.shape) >= 2:
-        below, beside = raw.cells.iat[1, 0], raw.cells.iat[0, 1]
-        for turn, cell in ((False, below), (True, beside)):
-            if is_missing(np.array([cell])).all() or _is_chromosome_label(cell):
-                return _with_header(raw, turn), turn
+    if turns := cross_file_rotations(raw):
+        return with_header(raw, turns[0]), turns[0]
     raise InputError(
         f"{raw.path} is not an R/qtl cross file. Its first row must name the phenotypes (or the "
         "ID) and then the markers. Its second must be empty under the phenotypes and give each "
-        "marker's chromosome. The same turned on its side is read too."
+        "marker's chromosome. The same turned on its side is read too. A plain table of "
+        "genotypes needs --map, with chromosomes."
     )
 
 
@@ -154,7 +175,7 @@ def _count_phenotypes(table: Table) -> int:
     return count
 
 
-def _require_marker_names(calls: Table) -> None:
+def require_marker_names(calls: Table) -> None:
     names = pd.Index(calls.header)
     if "" in names:
         raise InputError(f"{calls.path}: marker {calls.header.index('') + 1} has no name.")

@@ -12,18 +12,19 @@ from hsgmrf_genomics.io.rqtl import CrossFile, read_phenotypes
 from hsgmrf_genomics.io.table import Table, TableSource
 from hsgmrf_genomics.qtl.codes import Calls
 from hsgmrf_genomics.qtl.cross import Cross
-from hsgmrf_genomics.qtl.crosstypes import AA, CROSS_TYPES, is_sex_linked, is_x
+from hsgmrf_genomics.qtl.crosstypes import AA, CROSS_TYPES, design_in_words, is_sex_linked, is_x
+from hsgmrf_genomics.qtl.fourway import FOUR_WAY, as_backcrosses
 from hsgmrf_genomics.qtl.linkage import (
     check_linkage,
     check_marker_order,
     check_physical_order,
     estimate_positions,
 )
-from hsgmrf_genomics.qtl.phenotypes import align_phenotypes, typed_phenotypes
+from hsgmrf_genomics.qtl.phenotypes import align_phenotypes, typed_phenotypes, with_columns_of
 from hsgmrf_genomics.qtl.segregation import contrasted_genotype, settle_cross_type, store_genotypes
 from hsgmrf_genomics.qtl.sex import store_x_genotypes
 
-_OFF_THE_MAP = ("un", "unknown", "unmapped", "unplaced", "y", "m", "mt")
+OFF_THE_MAP = ("un", "unknown", "unmapped", "unplaced", "y", "m", "mt")
 _LEAST_TYPED_SHARE = 0.5
 
 
@@ -44,20 +45,29 @@ def assemble_cross(source: Source, pheno: TableSource | None, map: TableSource |
     """Decode and check the genotypes. `pheno` and `map` replace the source's own."""
     file = source.file
     markers, origins = _markers(file, map)
-    placed = ~markers["chrom"].map(chromosome_key).isin(_OFF_THE_MAP)
+    placed = ~markers["chrom"].map(chromosome_key).isin(OFF_THE_MAP)
+    unplaced = list(markers["marker"][~placed])
+    unmodelled = (
+        placed & markers["chrom"].map(is_x) & (source.cross_type not in (None, *CROSS_TYPES))
+    )
+    on_x, placed = list(markers["marker"][unmodelled]), placed & ~unmodelled
     if not placed.any():
         raise InputError(f"{file.calls.path} has no markers on an autosome or X.")
-    unplaced, markers = list(markers["marker"][~placed]), markers[placed]
+    markers = markers[placed]
     calls = source.decode(file.calls.part(columns=list(markers.index)))
     autosomal = ~markers["chrom"].map(is_x).to_numpy()
     cross_type, calls = settle_cross_type(calls, autosomal, source.cross_type)
-    phenotypes, ungenotyped = _phenotypes(file, pheno)
-    stored, x_groups, genotype_notes = _stored(calls, markers, phenotypes, cross_type)
-    dropped = {"phenotyped but not genotyped": ungenotyped, "markers off the map": unplaced}
+    phenotypes, ungenotyped = cross_phenotypes(file, pheno)
+    stored, x_groups, genotype_notes = store_calls(calls, markers, phenotypes, cross_type)
+    dropped = {
+        "phenotyped but not genotyped": ungenotyped,
+        "markers off the map": unplaced,
+        "markers on X, which this design does not model": on_x,
+    }
     cross = Cross(
         cross_type=cross_type,
         genotypes=stored,
-        individuals=file.ids or [str(number + 1) for number in range(len(stored))],
+        individuals=file.individuals,
         markers=markers if "cM" in markers else markers.assign(cM=_ranks(markers)),
         phenotypes=typed_phenotypes(phenotypes),
         alleles=_alleles(calls, cross_type),
@@ -83,7 +93,7 @@ def _markers(file: CrossFile, source: TableSource | None) -> tuple[pd.DataFrame,
     if source is None:
         return markers, sources
     listed, label = read_marker_map(source)
-    needed = ~markers["chrom"].map(chromosome_key).isin(_OFF_THE_MAP).to_numpy()
+    needed = ~markers["chrom"].map(chromosome_key).isin(OFF_THE_MAP).to_numpy()
     rows = listed.reindex(markers["marker"]).reset_index(drop=True)
     units = [unit for unit in ("cM", "bp") if unit in rows]
     elsewhere = rows.get("chrom", markers["chrom"]).fillna("").map(chromosome_key)
@@ -113,18 +123,14 @@ def _ranks(markers: pd.DataFrame) -> np.ndarray:
     return order.rank(method="first", pct=True).to_numpy()
 
 
-def _phenotypes(file: CrossFile, source: TableSource | None) -> tuple[Table, list[str]]:
+def cross_phenotypes(file: CrossFile, source: TableSource | None) -> tuple[Table, list[str]]:
     if source is None:
         return file.phenotypes, []
     table, ungenotyped = align_phenotypes(*read_phenotypes(source, file), file.ids or [])
-    for name in ("sex", "pgm"):
-        if (column := file.phenotypes.find_column(name)) and not table.find_column(name):
-            cells = table.cells.assign(**{name: file.phenotypes.cells[column].to_numpy()})
-            table = replace(table, cells=cells, header=(*table.header, name))
-    return table, ungenotyped
+    return with_columns_of(table, file.phenotypes, ("sex", "pgm")), ungenotyped
 
 
-def _stored(
+def store_calls(
     calls: Calls, markers: pd.DataFrame, phenotypes: Table, cross_type: str
 ) -> tuple[np.ndarray, np.ndarray | None, list[str]]:
     """Genotypes as R/qtl stores them, the individuals' groups for the X chromosome, and notes."""
@@ -138,6 +144,8 @@ def _stored(
 
 
 def _alleles(calls: Calls, cross_type: str) -> tuple[str, str]:
+    if cross_type == FOUR_WAY:
+        return "AC", "BD"
     second = contrasted_genotype(cross_type)
     return calls.spelling.get(AA, "A"), calls.spelling.get(second, "B")
 
@@ -146,7 +154,7 @@ def _overview(cross: Cross, source: Source) -> str:
     inferred = source.cross_type is None
     n, p = cross.genotypes.shape
     return (
-        f"Read {CROSS_TYPES[cross.cross_type]}{' (from the genotypes)' * inferred} in "
+        f"Read {design_in_words(cross.cross_type)}{' (from the genotypes)' * inferred} in "
         f"{source.layout}: {n} individuals, {p} markers, "
         f"{cross.markers['chrom'].nunique()} chromosomes, "
         f"{(cross.genotypes == 0).mean():.1%} of genotypes missing."
@@ -157,7 +165,10 @@ def _with_checked_map(cross: Cross, sources: dict[str, str], notes: list[str]) -
     notes = notes + [f"Positions in {unit} are from {name}." for unit, name in sources.items()]
     if "bp" in sources and len(unknown := cross.markers["marker"][cross.markers["bp"].isna()]):
         notes.append(f"These markers have no position in bp: {name_a_few(unknown)}.")
-    check_marker_order(cross, sources.get("cM") or sources.get("bp") or "the cross file")
+    if "cM" not in sources and cross.cross_type not in CROSS_TYPES:
+        raise InputError(f"A {cross.cross_type} cross needs positions in cM. Give --map.")
+    meioses = _meioses(cross)
+    check_marker_order(meioses, sources.get("cM") or sources.get("bp") or "the cross file")
     if "cM" not in sources:
         order = "in bp" if cross.markers["bp"].notna().all() else "of the file"
         notes.append(
@@ -167,10 +178,19 @@ def _with_checked_map(cross: Cross, sources: dict[str, str], notes: list[str]) -
         return replace(
             cross, markers=cross.markers.assign(cM=estimate_positions(cross)), notes=notes
         )
-    check_linkage(_widely_typed(cross), sources["cM"])
+    check_linkage(_widely_typed(meioses), sources["cM"])
     if "bp" in sources:
         check_physical_order(cross.markers, sources["bp"])
     return replace(cross, notes=notes)
+
+
+def _meioses(cross: Cross) -> Cross:
+    """A cross of two lines with the same linkage."""
+    if cross.cross_type != FOUR_WAY:
+        return cross
+    rows = as_backcrosses(cross.genotypes)
+    nothing = pd.DataFrame(index=range(len(rows)))
+    return Cross("bc", rows, list(map(str, nothing.index)), cross.markers, nothing)
 
 
 def _widely_typed(cross: Cross) -> Cross:

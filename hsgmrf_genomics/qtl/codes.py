@@ -10,7 +10,8 @@ import pandas as pd
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.io.numbers import MISSING_TOKENS
 from hsgmrf_genomics.io.table import Table
-from hsgmrf_genomics.qtl.crosstypes import AA, AB, BB, MISSING, NOT_AA, NOT_BB
+from hsgmrf_genomics.qtl.crosstypes import AA, AB, BB, MISSING, NOT_AA, NOT_BB, is_backcross
+from hsgmrf_genomics.qtl.fourway import FOUR_WAY, HIGHEST_CODE
 
 GENOTYPES_OPTION = (
     "--genotypes, in the order AA,AB,BB for an F2 (then 'not BB' and 'not AA', if used), "
@@ -53,7 +54,9 @@ def decode_calls(table: Table, cross_type: str | None, listed: str | Sequence[st
     counts = pd.Series(np.bincount(positions)).groupby(keys).sum()
     called = counts[[key.upper() not in _NO_CALL for key in counts.index]]
     notes: list[str] = []
-    if codes is not None:
+    if cross_type == FOUR_WAY:
+        meanings = _four_way_codes(called, codes, table.path)
+    elif codes is not None:
         meanings = _as_listed([_key(code, case_matters) for code in codes], cross_type)
         notes = _note_unlisted(called, meanings, table.path)
     elif (inferred := _infer(set(called.index), cross_type)) is not None:
@@ -64,6 +67,17 @@ def decode_calls(table: Table, cross_type: str | None, listed: str | Sequence[st
     values = np.array([meanings.get(key, MISSING) for key in keys], dtype=np.int8)
     spelling = {int(n): str(written[np.argmax(values == n)]) for n in np.unique(values) if n}
     return Calls(values[positions].reshape(table.cells.shape), spelling, notes)
+
+
+def _four_way_codes(called: pd.Series, listed: list[str] | None, path: str) -> Meanings:
+    meanings = {str(code): code for code in range(1, HIGHEST_CODE + 1)}
+    others = called.index.difference([*meanings, "0"])
+    if listed or len(others) or not {"4", "5", "7"} & set(called.index):
+        raise InputError(
+            f"A four-way cross has R/qtl's codes 1 to {HIGHEST_CODE} and takes no --genotypes, "
+            f"but {path} has {name_a_few(others if len(others) else called.index)}."
+        )
+    return meanings
 
 
 def _key(token: str, case_matters: bool) -> str:
@@ -81,7 +95,11 @@ def _split(listed: str | Sequence[str]) -> list[str]:
 
 
 def _as_listed(codes: Sequence[str], cross_type: str | None) -> Meanings:
-    order = (AA, BB) if len(codes) == 2 and cross_type != "bc" else tuple(_MEANING_NAMES)
+    order = (
+        (AA, BB)
+        if len(codes) == 2 and not is_backcross(cross_type or "")
+        else tuple(_MEANING_NAMES)
+    )
     return dict(zip(codes, order, strict=False))
 
 

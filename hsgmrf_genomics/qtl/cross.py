@@ -10,7 +10,13 @@ import pandas as pd
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.io.marker_map import LONGEST_CHROMOSOME_CM
 from hsgmrf_genomics.io.table import Table
-from hsgmrf_genomics.qtl.crosstypes import NOT_AA, check_cross_type, inheritance_of, is_sex_linked
+from hsgmrf_genomics.qtl.crosstypes import (
+    CROSS_TYPES,
+    check_design,
+    inheritance_of,
+    is_sex_linked,
+    is_x,
+)
 from hsgmrf_genomics.qtl.phenotypes import trait_names
 from hsgmrf_genomics.qtl.sex import FEMALE, stated_x_groups
 
@@ -21,7 +27,7 @@ class Cross:
 
     Attributes
     ----------
-    cross_type : "riself", "risib", "bc", "dh" or "f2".
+    cross_type : "riself", "risib", "bc", "dh", "f2", "4way", or a BCsFt such as "bc2f3".
     genotypes : (individuals, markers) int8 as R/qtl stores them, 0 (or NaN) for missing.
         F2: AA, AB, BB, not BB, not AA are 1 to 5. Backcross: AA 1, AB 2. Inbred lines: AA 1, BB 2.
         On the X of a backcross or F2: 1 homozygous or AY, 2 AB or BY.
@@ -54,18 +60,20 @@ class Cross:
 
     def __post_init__(self) -> None:
         individuals = [str(name) for name in self.individuals]
-        markers = _checked_markers(self.markers)
+        markers = checked_markers(self.markers)
         genotypes = np.nan_to_num(np.asarray(self.genotypes), nan=0)
         _check_sizes(genotypes, individuals, markers, self.phenotypes)
         order = map_order(markers["chrom"], markers["cM"])
         self._set(
-            cross_type=check_cross_type(self.cross_type),
+            cross_type=check_design(self.cross_type),
             individuals=individuals,
             markers=markers.iloc[order].reset_index(drop=True),
             genotypes=genotypes[:, order],
             phenotypes=self.phenotypes.set_axis(pd.Index(individuals, name="id")),
         )
         self._check_codes()
+        if self.cross_type not in CROSS_TYPES and any(map(is_x, markers["chrom"].unique())):
+            raise InputError(f"The X chromosome of a {self.cross_type} cross is not supported.")
         self._set(genotypes=self.genotypes.astype(np.int8))
         if self.x_groups is None and self.has_sex_linked_markers:
             self._set(x_groups=stated_x_groups(self.as_table(), self.cross_type, FEMALE))
@@ -78,6 +86,11 @@ class Cross:
     def traits(self) -> list[str]:
         """The phenotypes that hold numbers, other than sex and cross direction."""
         return [name for name in trait_names(self.as_table()) if name not in self.not_traits]
+
+    @property
+    def is_genotyped(self) -> np.ndarray:
+        """Whether each individual has any genotype."""
+        return np.asarray(self.genotypes.any(axis=1))
 
     @property
     def has_sex_linked_markers(self) -> bool:
@@ -104,7 +117,7 @@ class Cross:
 
     def _check_codes(self) -> None:
         for name, markers, genotypes in self.chromosomes():
-            highest = NOT_AA if inheritance_of(self.cross_type, name).n_states == 3 else 2
+            highest = len(inheritance_of(self.cross_type, name).emissions(0)) - 1
             invalid = ~np.isin(genotypes, range(highest + 1))
             if invalid.any():
                 row, column = np.argwhere(invalid)[0]
@@ -120,7 +133,7 @@ def map_order(chromosomes: pd.Series, positions: pd.Series) -> np.ndarray:
     return np.lexsort((positions.to_numpy(dtype=float), pd.factorize(chromosomes)[0]))
 
 
-def _checked_markers(given: pd.DataFrame) -> pd.DataFrame:
+def checked_markers(given: pd.DataFrame) -> pd.DataFrame:
     if absent := [name for name in ("marker", "chrom", "cM") if name not in given]:
         raise InputError(f"The table of markers lacks the columns {name_a_few(absent)}.")
     markers = given.reindex(columns=["marker", "chrom", "cM", "bp"]).reset_index(drop=True)

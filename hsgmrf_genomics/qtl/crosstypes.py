@@ -1,12 +1,14 @@
 """The supported designs, and the genetics that sets them apart."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from hsgmrf_genomics.errors import InputError
 from hsgmrf_genomics.io.marker_map import chromosome_key
+from hsgmrf_genomics.qtl.bcsft import advanced_cross
+from hsgmrf_genomics.qtl.fourway import FOUR_WAY, FourWay
+from hsgmrf_genomics.qtl.inheritance import Inheritance
 
 MISSING, AA, AB, BB, NOT_BB, NOT_AA = range(6)
 """R/qtl's codes in an F2. Where there are only two genotypes, they are 1 and 2."""
@@ -20,69 +22,37 @@ CROSS_TYPES = {
 }
 CROSS_TYPE_OPTION = f"--cross-type {'|'.join(CROSS_TYPES)}"
 
-# R/qtl's floor, which lets markers at one position disagree.
-_LEAST_RECOMBINATION = 1e-14
-
-
-@dataclass(frozen=True)
-class Inheritance:
-    """How genotypes follow each other along one chromosome.
-
-    With two states, a recombination fraction r per meiosis shows as a change of genotype with
-    probability ``gain * r / (1 + saturation * r)`` (Haldane and Waddington's formulas).
-    """
-
-    n_states: int
-    gain: float = 1
-    saturation: float = 0
-
-    @property
-    def initial(self) -> np.ndarray:
-        return np.array([0.25, 0.5, 0.25] if self.n_states == 3 else [0.5, 0.5])
-
-    def accumulated(self, per_meiosis: np.ndarray) -> np.ndarray:
-        fraction = self.gain * per_meiosis / (1 + self.saturation * per_meiosis)
-        return np.maximum(fraction, _LEAST_RECOMBINATION)
-
-    def per_meiosis(self, accumulated: np.ndarray) -> np.ndarray:
-        return accumulated / (self.gain - self.saturation * accumulated)
-
-    def transitions(self, accumulated: np.ndarray) -> np.ndarray:
-        """(intervals, from, to)."""
-        r, s = accumulated, 1 - accumulated
-        two = [[s, r], [r, s]]
-        three = [
-            [s * s, 2 * r * s, r * r],
-            [r * s, s * s + r * r, r * s],
-            [r * r, 2 * r * s, s * s],
-        ]
-        return np.moveaxis(np.array(three if self.n_states == 3 else two), -1, 0)
-
-    def recombinant_share(self, accumulated: np.ndarray) -> np.ndarray:
-        """(intervals, from, to): the expected share of an individual's gametes that recombined."""
-        states = np.arange(self.n_states)
-        steps = np.abs(states[:, None] - states) / (self.n_states - 1)
-        share = np.tile(steps, (len(accumulated), 1, 1))
-        if self.n_states == 3:
-            share[:, 1, 1] = accumulated**2 / (accumulated**2 + (1 - accumulated) ** 2)
-        return share
-
-    def emissions(self, error_prob: float) -> np.ndarray:
-        """(observed code, true state)."""
-        e = error_prob
-        if self.n_states == 2:
-            return np.array([[1, 1], [1 - e, e], [e, 1 - e]])
-        exact = np.where(np.eye(3, dtype=bool), 1 - e, e / 2)
-        return np.vstack([np.ones(3), exact, [1 - e / 2, 1 - e / 2, e], [e, 1 - e / 2, 1 - e / 2]])
-
 
 def check_cross_type(name: str) -> str:
+    """One of `CROSS_TYPES`, which every format can hold."""
     cross_type = name.strip().lower()
     if cross_type in CROSS_TYPES:
         return cross_type
     if cross_type in ("ri", "ril", "rils"):
         raise InputError("Say how the lines were inbred: --cross-type riself or risib.")
-    raise InputError(f"The cross type {name!r} is not supported. Use {CROSS_TYPE_OPTION}.")
+    raise InputError(
+        f"The cross type {name!r} is not supported. Use {CROSS_TYPE_OPTION}. "
+        "R/qtl's text files may also be 4way, or a BCsFt such as bc2, f3 or bc1f4."
+    )
+
+
+def check_design(name: str) -> str:
+    """One of `CROSS_TYPES`, a four-way cross or a BCsFt."""
+    design = name.strip().lower()
+    return design if design == FOUR_WAY or advanced_cross(design) else check_cross_type(name)
+
+
+def design_in_words(design: str) -> str:
+    return (CROSS_TYPES | {FOUR_WAY: "a four-way cross"}).get(design, f"the cross {design.upper()}")
+
+
+def is_backcross(design: str) -> bool:
+    """Whether the two genotypes are AA and AB."""
+    return design.startswith("bc") and inheritance_of(design, "1").n_states == 2
+
+
+def has_three_genotypes(design: str) -> bool:
+    return inheritance_of(design, "1").n_states == 3
 
 
 def is_x(chromosome: str) -> bool:
@@ -95,6 +65,10 @@ def is_sex_linked(cross_type: str, chromosome: str) -> bool:
 
 
 def inheritance_of(cross_type: str, chromosome: str) -> Inheritance:
+    if advanced := advanced_cross(cross_type):
+        return advanced
+    if cross_type == FOUR_WAY:
+        return FourWay()
     if cross_type == "riself":
         return Inheritance(2, gain=2, saturation=2)
     if cross_type == "risib":

@@ -1,18 +1,25 @@
 """From a cross to the predictors, response and covariates of a regression."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.io.covariates import covariate_levels, encode_covariates, labels
 from hsgmrf_genomics.io.table import Table
 from hsgmrf_genomics.qtl.cross import Cross
-from hsgmrf_genomics.qtl.crosstypes import is_sex_linked
+from hsgmrf_genomics.qtl.crosstypes import is_backcross, is_sex_linked
+from hsgmrf_genomics.qtl.fourway import CONTRASTS, FOUR_WAY
 from hsgmrf_genomics.qtl.genoprob import genotype_probabilities
+from hsgmrf_genomics.qtl.population import Population
 from hsgmrf_genomics.qtl.sex import GROUP_NAMES, x_state_values
+
+Genotyped: TypeAlias = Cross | Population
+ADDITIVE, DOMINANCE = "additive", "dominance"
 
 _FEWEST_INDIVIDUALS = 3
 
@@ -20,19 +27,67 @@ _FEWEST_INDIVIDUALS = 3
 @dataclass(frozen=True, eq=False)
 class Design:
     dosage: pd.DataFrame
-    """Individuals × loci: the expected additive coding, which rises with the B allele."""
+    """Individuals × predictors: the expected additive coding, then any parallel chains."""
     loci: pd.DataFrame
-    """name, chrom, cM, bp, is_marker; a row for each column of ``dosage``."""
+    """name, chrom, cM, bp, is_marker; a row for each column of ``dosage``.
+
+    With parallel chains, also each column's locus and term.
+    """
     covariates: pd.DataFrame
     """Indicators of sex and cross direction, where an X chromosome needs them."""
 
+    @property
+    def has_dominance(self) -> bool:
+        return DOMINANCE in set(self.loci.get("term", ()))
+
+    def graph(self) -> Graph:
+        """A chain for each chromosome and term."""
+        loci = self.loci
+        chains = loci.groupby([name for name in ("chrom", "term") if name in loci], sort=False)
+        positions = loci[map_unit(loci)].astype(float)
+        graph = Graph.chain(chains.ngroup(), nodes=loci["name"], positions=positions)
+        # A panel's alleles follow no parent, so its signs are left to the correlations.
+        return graph if "allele" in loci else graph.with_signs(1)
+
+
+def parallel_chains(
+    chains: Mapping[str, pd.DataFrame], loci: pd.DataFrame, covariates: pd.DataFrame
+) -> Design:
+    """The design with a chain for each term, from columns that are named after their loci."""
+    parts = []
+    for term, columns in chains.items():
+        own = loci[loci["name"].isin(columns.columns)]
+        names = own["name"] + ("" if term == ADDITIVE else f":{term}")
+        parts.append(own.assign(locus=own["name"], term=term, name=names))
+    described = pd.concat(parts, ignore_index=True)
+    dosage = pd.concat(chains.values(), axis=1).set_axis(list(described["name"]), axis=1)
+    return Design(dosage, described, covariates)
+
+
+def map_unit(loci: pd.DataFrame) -> str:
+    """The column that holds the map: cM or, in a panel without any, bp."""
+    return "cM" if loci["cM"].notna().any() else "bp"
+
+
+def distinct_loci(loci: pd.DataFrame) -> pd.DataFrame:
+    """A row for each locus, however many chains pass through it."""
+    if "locus" not in loci:
+        return loci
+    return loci.assign(name=loci["locus"]).drop_duplicates("name").drop(columns=["locus", "term"])
+
 
 def build_design(
-    cross: Cross, *, step: float | None = 0, error_prob: float = 1e-4, map_function: str = "haldane"
+    cross: Cross,
+    *,
+    step: float | None = 0,
+    error_prob: float = 1e-4,
+    map_function: str = "haldane",
+    dominance: bool = False,
 ) -> Design:
     """Code each locus so that its coefficient is R/qtl's additive effect.
 
-    That is half of BB minus AA, and in a backcross AB minus AA.
+    That is half of BB minus AA, and in a backcross AB minus AA. A `dominance` effect is AB minus
+    the mean of AA and BB.
     """
     chromosomes = genotype_probabilities(
         cross, step=step, error_prob=error_prob, map_function=map_function
@@ -43,24 +98,47 @@ def build_design(
             f"These markers have the names of pseudomarkers: {name_a_few(loci['name'][clash])}. "
             "Rename them, or use a step of 0."
         )
-    blocks = [_dosage(cross, name, each.probabilities) for name, each in chromosomes.items()]
-    dosage = pd.DataFrame(np.hstack(blocks), cross.phenotypes.index, list(loci["name"]))
-    return Design(dosage, loci, _x_covariates(cross))
+    probabilities = {name: each.probabilities for name, each in chromosomes.items()}
+    return design_from_probabilities(cross, loci, probabilities, dominance)
+
+
+def design_from_probabilities(
+    cross: Cross, loci: pd.DataFrame, probabilities: Mapping[str, np.ndarray], dominance: bool
+) -> Design:
+    """`probabilities` has (individuals, loci, states) for each chromosome."""
+
+    def columns(blocks: Mapping[str, np.ndarray]) -> pd.DataFrame:
+        names = list(loci["name"][loci["chrom"].isin(blocks)])
+        return pd.DataFrame(np.hstack(list(blocks.values())), cross.phenotypes.index, names)
+
+    covariates, chromosomes = _x_covariates(cross), probabilities.items()
+    if cross.cross_type == FOUR_WAY:
+        chains = {
+            term: columns({name: each @ values for name, each in chromosomes})
+            for term, values in CONTRASTS.items()
+        }
+        return parallel_chains(chains, loci, covariates)
+    additive = columns({name: _dosage(cross, name, each) for name, each in chromosomes})
+    hets = {name: each[:, :, 1] for name, each in chromosomes if each.shape[2] == 3}
+    if not (dominance and hets):
+        return Design(additive, loci, covariates)
+    return parallel_chains({ADDITIVE: additive, DOMINANCE: columns(hets)}, loci, covariates)
 
 
 def trait_and_covariates(
-    cross: Cross, trait: str, covariates: Sequence[str] = ()
+    cross: Genotyped, trait: str, covariates: Sequence[str] = (), also_needed: Sequence[str] = ()
 ) -> tuple[pd.Series, pd.DataFrame, dict[str, list[str]]]:
     """The trait and covariates of the individuals that can be used, and the others by reason."""
-    table, ids = cross.as_table(), cross.phenotypes.index
-    trait = _phenotype_column(table, trait, "trait")
+    table, ids = cross.as_table(), pd.Index(cross.individuals, name="id")
+    trait = phenotype_column(table, trait, "trait")
     wanted = [covariates] if isinstance(covariates, str) else covariates
-    names = dict.fromkeys(_phenotype_column(table, name, "covariate") for name in wanted)
+    names = dict.fromkeys(phenotype_column(table, name, "covariate") for name in wanted)
     if trait in names:
         raise InputError(f"{trait!r} cannot be both the trait and a covariate.")
     y = pd.Series(table.numbers(trait), index=ids, name=trait)
-    values = pd.DataFrame({name: labels(table, name).to_numpy() for name in names}, index=ids)
-    lacking = {"no genotypes": ~cross.genotypes.any(axis=1)}
+    needed = [*names, *(phenotype_column(table, name, "column") for name in also_needed)]
+    values = pd.DataFrame({name: labels(table, name).to_numpy() for name in needed}, index=ids)
+    lacking = {"no genotypes": ~cross.is_genotyped}
     for name, column in [(trait, y), *values.items()]:
         lacking[f"no value for {name}"] = column.isna().to_numpy()
     kept, dropped = np.ones(len(ids), dtype=bool), {}
@@ -81,17 +159,22 @@ def _dosage(cross: Cross, chromosome: str, probabilities: np.ndarray) -> np.ndar
     if cross.x_groups is not None and is_sex_linked(cross.cross_type, chromosome):
         values = x_state_values(cross.x_groups, cross.cross_type)
         return np.einsum("ils,is->il", probabilities, values)
-    reach = 0.5 if cross.cross_type == "bc" else 1
+    reach = 0.5 if is_backcross(cross.cross_type) else 1
     return probabilities @ np.linspace(-reach, reach, probabilities.shape[2])
 
 
-def _x_covariates(cross: Cross) -> pd.DataFrame:
-    groups = [] if cross.x_groups is None else sorted(set(cross.x_groups))[1:]
-    columns = {GROUP_NAMES[group]: cross.x_groups == group for group in groups}
+def x_indicators(cross: Cross) -> pd.DataFrame:
+    """A column for each group of sex and cross direction."""
+    columns = {name: cross.x_groups == group for group, name in enumerate(GROUP_NAMES)}
     return pd.DataFrame(columns, index=cross.phenotypes.index, dtype=float)
 
 
-def _phenotype_column(table: Table, name: str, role: str) -> str:
+def _x_covariates(cross: Cross) -> pd.DataFrame:
+    indicators = x_indicators(cross)
+    return indicators.loc[:, indicators.any()].iloc[:, 1:]
+
+
+def phenotype_column(table: Table, name: str, role: str) -> str:
     if column := table.find_column(name) or (name in table.cells and name):
         return column
     if table.cells.columns.empty:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hsgmrf_genomics.qtl.crosstypes import Inheritance
+from hsgmrf_genomics.qtl.inheritance import Inheritance
 
 _MOST_ITERATIONS = 200
 _TOLERANCE = 1e-6

@@ -10,11 +10,11 @@ from hsgmrf_genomics.qtl.cross import Cross
 from hsgmrf_genomics.qtl.crosstypes import (
     BB,
     MISSING,
-    Inheritance,
     inheritance_of,
     recombination_fractions,
 )
 from hsgmrf_genomics.qtl.hmm import estimate_fractions
+from hsgmrf_genomics.qtl.inheritance import Inheritance
 
 _ERROR_PROB = 1e-4
 # Unlinked neighbours are put 115 cM apart, not infinitely far.
@@ -122,7 +122,7 @@ def _broken_links(
     genotypes: np.ndarray, cm: np.ndarray, inheritance: Inheritance
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each pair of neighbours: is it close enough to judge, and does it fail?"""
-    expected = 1 - 2 * inheritance.accumulated(recombination_fractions(cm))
+    expected = inheritance.correlation(recombination_fractions(cm))
     observed, n = _neighbour_correlations(genotypes)
     close = (expected > 0.5) & (n > 10) & np.isfinite(observed)
     fisher = np.arctanh(np.clip([expected, observed], -0.95, 0.95))

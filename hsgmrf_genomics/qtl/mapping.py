@@ -4,33 +4,42 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hsgmrf_genomics.graph import Graph
+import numpy as np
+import pandas as pd
+
 from hsgmrf_genomics.io.output import folder_names
 from hsgmrf_genomics.io.table import TableSource
-from hsgmrf_genomics.io.text import FilePath
 from hsgmrf_genomics.io.text_formats import json_ready
-from hsgmrf_genomics.qtl.cross import Cross
-from hsgmrf_genomics.qtl.result import QTLResult, table_files
-from hsgmrf_genomics.qtl.study import Options, Response, Study
+from hsgmrf_genomics.qtl.design import Genotyped
+from hsgmrf_genomics.qtl.options import Options
+from hsgmrf_genomics.qtl.response import Response, unphenotyped_covariates
+from hsgmrf_genomics.qtl.result import PREDICTIONS, QTLResult, Unphenotyped, table_files
+from hsgmrf_genomics.qtl.study import Study
 from hsgmrf_genomics.report.result import check_result_folder
 
 if TYPE_CHECKING:
-    from hsgmrf_genomics.model.cross_validation import Folds
+    from hsgmrf_genomics.model import HSGMRFRegressor
+    from hsgmrf_genomics.model.cross_validation import CrossValidation, Folds
 
 
 def map_qtl(
-    cross: Cross | FilePath,
+    cross: Genotyped | TableSource,
     trait: str,
     *,
     cross_type: str | None = None,
     pheno: TableSource | None = None,
     map: TableSource | None = None,
     genotypes: str | Sequence[str] | None = None,
+    min_maf: float | None = None,
     covariates: str | Sequence[str] = (),
     genes: TableSource | None = None,
     step: float | None = Options.step,
     error_prob: float = Options.error_prob,
     map_function: str = Options.map_function,
+    dominance: bool | None = None,
+    family: str | None = None,
+    weights: str | None = None,
+    kinship: TableSource | np.ndarray | None = None,
     prior: str = Options.prior,
     rule: str = Options.rule,
     level: float = Options.level,
@@ -45,13 +54,21 @@ def map_qtl(
 
     Parameters
     ----------
-    cross : a `Cross`, or the path of an R/qtl file.
+    cross : the path of an R/qtl, R/qtl2, PLINK or VCF file, a plain table of genotypes, or a
+        `Cross`, `Panel` or `FounderCross`.
     trait : the name of a phenotype.
     cross_type, pheno, map, genotypes : how to read the file; see `read_cross`.
+    min_maf : for a panel; see `read_panel`.
     covariates : phenotypes to adjust for, which are not shrunk.
     genes : GFF3, GTF, BED, a table or a DataFrame. The map must have positions in bp.
     step : cM between pseudomarkers; 0 for none. By default they fill gaps wider than 2.5 cM.
     error_prob, map_function : the genotyping error rate, and haldane, kosambi, c-f or morgan.
+    dominance : whether loci have a dominance effect too. By default they do in an F2.
+    family : "gaussian" or "binary". A trait with two values is binary by default, unless there
+        are weights or kinship.
+    weights : a phenotype that is inversely proportional to each individual's noise variance.
+    kinship : "markers" (the default for a panel), "none", a file or DataFrame with the IDs on
+        both sides, or an array in the order of the genotyped individuals.
     prior, rule : see `HSGMRFRegressor` and its `regions`. The paper's are "hs-gmrf" and "hpd".
     level : the credible level; `QTLResult.at_level` changes it later.
     seed : the same seed gives the same result for any number of `jobs`.
@@ -66,11 +83,16 @@ def map_qtl(
         pheno=pheno,
         map=map,
         genotypes=genotypes,
+        min_maf=min_maf,
         covariates=covariates,
         genes=genes,
         step=step,
         error_prob=error_prob,
         map_function=map_function,
+        dominance=dominance,
+        family=family,
+        weights=weights,
+        kinship=kinship,
         prior=prior,
         rule=rule,
         level=level,
@@ -87,7 +109,10 @@ def map_qtl(
 
 
 def map_traits(
-    cross: Cross | FilePath, traits: Sequence[str] | None, options: Options, out: Path | None = None
+    cross: Genotyped | TableSource,
+    traits: Sequence[str] | None,
+    options: Options,
+    out: Path | None = None,
 ) -> Iterator[tuple[QTLResult, Path | None]]:
     """Yield the result of each trait (None for all of them), with the folder that it is to go in.
 
@@ -99,8 +124,9 @@ def map_traits(
     responses = {str(response.y.name): response for response in found}
     subfolders = [""] if traits and len(traits) == 1 else folder_names(list(responses))
     folders = [None if out is None else out / name for name in subfolders]
+    own_files = [*table_files(options.genes is not None), PREDICTIONS]
     for folder in filter(None, folders):
-        check_result_folder(folder, table_files(options.genes is not None), study.files.values())
+        check_result_folder(folder, own_files, study.files.values())
     plans = [_plan(study, response) for response in responses.values()]
     for response, plan, destination in zip(responses.values(), plans, folders, strict=True):
         yield _fit(study, response, *plan), destination
@@ -120,33 +146,34 @@ def _plan(study: Study, response: Response) -> "tuple[int, Folds | None]":
 def _fit(study: Study, response: Response, seed: int, folds: "Folds | None") -> QTLResult:
     # Imported here so that a mistake in the inputs is reported without waiting for Numba.
     from hsgmrf_genomics.model import HSGMRFRegressor
-    from hsgmrf_genomics.model.cross_validation import cross_validate_model
 
-    options, loci, (y, covariates, dropped) = study.options, study.design.loci, response
+    options, loci, dropped = study.options, study.design.loci, response.dropped
     model = HSGMRFRegressor(
-        graph=Graph.chain(loci["chrom"], nodes=loci["name"], positions=loci["cM"]).with_signs(1),
+        graph=study.design.graph(),
         prior=options.prior,
+        family=response.family,
         n_draws=options.n_draws,
         random_state=seed,
         n_jobs=options.jobs,
         verbose=options.verbose,
     )
-    dosage = study.design.dosage.loc[y.index]
-    model.fit(dosage, y, covariates=covariates if covariates.size else None)
+    dosage = study.design.dosage.loc[response.y.index]
+    model.fit(dosage, **response.fit_arguments())
     if constant := model.describe()["constant_columns"]:
         dropped = dropped | {"loci that do not vary": constant}
     result = QTLResult(
         model=model,
-        trait=str(y.name),
+        trait=str(response.y.name),
         level=options.level,
         settings=_settings(study, response),
         understood=study.notes(response),
         dropped={**study.cross.dropped, **dropped},
         inputs=[path.resolve() for path in study.files.values()],
-        cv=cross_validate_model(model, dosage, y, covariates, folds) if folds else None,
+        cv=_cross_validate(model, dosage, response, folds) if folds else None,
         loci=loci,
         alleles=study.cross.alleles,
         annotation=study.annotation,
+        unphenotyped=_unphenotyped(study, response),
     )
     model.metadata_ = json_ready(
         {
@@ -155,19 +182,45 @@ def _fit(study: Study, response: Response, seed: int, folds: "Folds | None") -> 
             "settings": result.settings,
             "alleles": result.alleles,
             "loci": loci.to_dict("list"),
+            "covariate_levels": response.levels,
         }
     )
     return result
 
 
+def _cross_validate(
+    model: "HSGMRFRegressor", dosage: pd.DataFrame, response: Response, folds: "Folds"
+) -> "CrossValidation":
+    from hsgmrf_genomics.model.cross_validation import cross_validate, fold_model
+
+    def predict(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        fit = fold_model(model).fit(dosage.iloc[train], **response.fit_arguments(train))
+        return fit.predict(dosage.iloc[test], response.covariates.iloc[test])
+
+    return cross_validate(predict, response.y, folds, verbose=model.verbose)
+
+
+def _unphenotyped(study: Study, response: Response) -> Unphenotyped | None:
+    covariates = unphenotyped_covariates(study.cross, study.design, response)
+    if covariates.index.empty:
+        return None
+    return Unphenotyped(study.design.dosage.loc[covariates.index].to_numpy(), covariates)
+
+
 def _settings(study: Study, response: Response) -> dict[str, object]:
+    options = study.options
     return {
         "inputs": study.files,
         "cross_type": study.cross.cross_type,
+        "genotypes": options.genotypes,
         "covariates": list(response.covariates.columns),
-        "groups": study.options.groups,
-        "rule": study.options.rule,
-        "step": study.options.step,
-        "error_prob": study.options.error_prob,
-        "map_function": study.options.map_function,
+        "dominance": study.design.has_dominance,
+        "family": response.family,
+        "weights": options.weights,
+        "kinship": response.kinship_source,
+        "groups": options.groups,
+        "rule": options.rule,
+        "step": options.step,
+        "error_prob": options.error_prob,
+        "map_function": options.map_function,
     }

@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from hsgmrf_genomics.qtl.crosstypes import CROSS_TYPES
+from hsgmrf_genomics.qtl.design import map_unit
+from hsgmrf_genomics.qtl.fourway import CONTRASTS, FOUR_WAY
+from hsgmrf_genomics.qtl.methods import effects_in_words, methods_paragraph
 from hsgmrf_genomics.report.page import Page, Section, counted
-from hsgmrf_genomics.report.result import RULES_IN_WORDS
 
 if TYPE_CHECKING:
     from hsgmrf_genomics.qtl.result import QTLResult
@@ -34,7 +35,7 @@ def qtl_page(result: "QTLResult") -> Page:
         ),
         findings=_regions(result),
         details=[] if result.genes is None else [_genes(result.genes)],
-        methods=_methods(result),
+        methods=methods_paragraph(result),
     )
 
 
@@ -43,40 +44,72 @@ def _answer(result: "QTLResult") -> str:
     if regions.empty:
         return (
             f"No region affects {result.trait} at the {result.percent} credible level. "
-            "QTL too small for this cross to detect may still exist."
+            "QTL too small for this study to detect may still exist."
         )
     top = regions.loc[regions["variance_explained"].idxmax()]
     genes = "" if result.genes is None else f", holding {counted(len(result.genes), 'gene')}"
     return (
         f"Found {counted(len(regions), 'region')} for {result.trait} at the {result.percent} "
         f"credible level{genes}. {'It' if len(regions) == 1 else 'The strongest'} peaks at "
-        f"{top['peak']:.1f} cM on chromosome {top['chrom']} and explains about "
-        f"{top['variance_explained']:.0%} of the variance; there, genotype "
-        f"{result.alleles[int(top['effect'] > 0)]!r} has the higher value."
+        f"{_position(top['peak'], map_unit(result.loci))} on chromosome {top['chrom']} and "
+        f"explains about {top['variance_explained']:.0%} of the variance; there, "
+        f"{_highest(result, top)} has the {'higher' if 'terms' not in top else 'highest'} value."
     )
+
+
+def _position(position: float, unit: str) -> str:
+    return f"{position:.1f} cM" if unit == "cM" else f"{position / 1e6:.2f} Mb"
+
+
+def _highest(result: "QTLResult", region: pd.Series) -> str:
+    if result.settings["cross_type"] == FOUR_WAY:
+        mother, father = (term[0 if region[f"effect_{term}"] > 0 else -1] for term in CONTRASTS)
+        return f"genotype {mother + father!r}"
+    if founders := _founder_columns(result):
+        return f"founder {max(founders, key=lambda name: region[founders[name]])!r}"
+    if region.get("dominance", 0) > abs(region["effect"]):
+        return "the heterozygote"
+    rises = int(region["effect"] > 0)
+    if "allele" in region:
+        return f"allele {region[['other_allele', 'allele'][rises]]!r} of {region['peak_marker']}"
+    return f"genotype {result.alleles[rises]!r}"
+
+
+def _founder_columns(result: "QTLResult") -> dict[str, str]:
+    columns = {name: f"effect_{name}" for name in (*result.alleles, *CONTRASTS)}
+    return {name: column for name, column in columns.items() if column in result.regions}
+
+
+def _effect_cells(result: "QTLResult") -> dict[str, pd.Series]:
+    regions = result.regions
+    shown = _founder_columns(result) or {"Effect": "effect", "Dominance": "dominance"}
+    cells = {"Allele": regions["allele"]} if "allele" in regions else {}
+    return cells | {
+        heading: regions[column].map("{:+#.3g}".format).astype(object).replace("+nan", "")
+        for heading, column in shown.items()
+        if column in regions
+    }
 
 
 def _regions(result: "QTLResult") -> Section:
     regions = result.regions
-    columns = {
-        "Region": _cells("{region}", regions),
-        "Chr": regions["chrom"],
-        "cM": _cells("{start:.1f}-{end:.1f}", regions),
-        "Peak": _cells("{peak:.1f}", regions),
-        "Peak marker": regions["peak_marker"],
-    }
+    columns = {"Region": _cells("{region}", regions), "Chr": regions["chrom"]}
+    if map_unit(result.loci) == "cM":
+        columns["cM"] = _cells("{start:.1f}-{end:.1f}", regions)
+        columns["Peak"] = _cells("{peak:.1f}", regions)
+    columns["Peak marker"] = regions["peak_marker"]
     if "start_bp" in regions:
         megabases = regions[["start_bp", "end_bp"]].astype(float).dropna() / 1e6
         columns["Mb"] = _cells("{start_bp:.2f}-{end_bp:.2f}", megabases)
-    columns["Effect"] = _cells("{effect:+#.3g}", regions)
+    columns |= _effect_cells(result)
     columns["Probability"] = _cells("{probability:.3f}", regions).replace("1.000", ">0.999")
     columns["Variance"] = _cells("{variance_explained:.1%}", regions)
     if result.annotation is not None and result.genes is not None:
         searched = regions["start_bp"].notna() & regions["chrom"].isin(result.annotation["chrom"])
         counts = regions["region"][searched].map(result.genes["region"].value_counts())
         columns["Genes"] = counts.fillna(0).map("{:,.0f}".format).astype(object)
-    numeric = [name for name in columns if name not in ("Chr", "Peak marker")]
-    note = "" if regions.empty else f"The effect is {_effect(result)}, in the trait's units."
+    numeric = [name for name in columns if name not in ("Chr", "Peak marker", "Allele")]
+    note = "" if regions.empty else effects_in_words(result)
     return Section("Regions", pd.DataFrame(columns).fillna("unknown"), note, numeric)
 
 
@@ -95,30 +128,6 @@ def _genes(genes: pd.DataFrame) -> Section:
         numeric=["Region", "Start (bp)", "End (bp)"],
         searchable=True,
     )
-
-
-def _methods(result: "QTLResult") -> str:
-    settings, n_markers = result.summary["settings"], int(result.loci["is_marker"].sum())
-    n_between = len(result.loci) - n_markers
-    grid = f" and {counted(n_between, 'pseudomarker')}" if n_between else ""
-    covariates = ", ".join(settings["covariates"])
-    adjusted = f", with unpenalised covariates ({covariates})" if covariates else ""
-    return (
-        f"We mapped {result.trait} in {CROSS_TYPES[settings['cross_type']]} "
-        f"(n = {result.summary['n_samples']:,}). Genotype probabilities at "
-        f"{counted(n_markers, 'marker')}{grid} came from a hidden Markov model (genotyping error "
-        f"rate {settings['error_prob']:g}, map function {settings['map_function']}). The trait was "
-        f"regressed on the expected additive genotypes of all loci at once{adjusted}, under the "
-        f"{settings['prior']} shrinkage prior. Effects are {_effect(result)}. The credible level "
-        f"was {result.percent}. Regions are {RULES_IN_WORDS[settings['rule']]}, extended halfway "
-        f"to the next locus on each side. {result.sampling_in_words()}"
-    )
-
-
-def _effect(result: "QTLResult") -> str:
-    first, second = result.alleles
-    difference = f"the mean of genotype {second!r} minus that of {first!r}"
-    return difference if result.settings["cross_type"] == "bc" else f"{difference}, halved"
 
 
 def _cells(template: str, frame: pd.DataFrame) -> pd.Series:

@@ -1,5 +1,6 @@
 """Phenotypes: telling numbers from labels, and matching them to genotyped individuals."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,8 +8,8 @@ import pandas as pd
 
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.io.covariates import holds_numbers, labels
-from hsgmrf_genomics.io.rqtl import id_key
-from hsgmrf_genomics.io.table import Table
+from hsgmrf_genomics.io.rqtl import find_id_column, id_key, read_ids
+from hsgmrf_genomics.io.table import Table, TableSource, as_table
 
 
 def trait_names(table: Table) -> list[str]:
@@ -30,10 +31,7 @@ def typed_phenotypes(table: Table) -> pd.DataFrame:
 
 def align_phenotypes(table: Table, ids: list[str], wanted: list[str]) -> tuple[Table, list[str]]:
     """A row for each wanted ID, empty if it has none; and the IDs that were not wanted."""
-    have, want = pd.Index(map(id_key, ids)), pd.Index(map(id_key, wanted))
-    if have.has_duplicates or want.has_duplicates:
-        have, want = pd.Index(ids), pd.Index(wanted)
-    rows = have.get_indexer(want)
+    rows = match_ids(ids, wanted)
     if (rows < 0).all():
         raise InputError(
             f"No ID in {table.path} ({name_a_few(ids, 3)}) is among the genotyped individuals "
@@ -41,5 +39,38 @@ def align_phenotypes(table: Table, ids: list[str], wanted: list[str]) -> tuple[T
         )
     cells = table.cells.iloc[rows].copy()
     cells.iloc[rows < 0] = ""
-    unwanted = [name for name, kept in zip(ids, have.isin(want), strict=True) if not kept]
-    return replace(table, cells=cells), unwanted
+    unwanted = np.delete(np.array(ids, dtype=object), rows[rows >= 0])
+    return replace(table, cells=cells), list(unwanted)
+
+
+def match_ids(ids: Sequence[str], wanted: Sequence[str]) -> np.ndarray:
+    """The position among `ids` of each wanted ID, or -1."""
+    have, want = pd.Index(map(id_key, ids)), pd.Index(map(id_key, wanted))
+    if have.has_duplicates or want.has_duplicates:
+        have, want = pd.Index(ids), pd.Index(wanted)
+    return have.get_indexer(want)
+
+
+def matched_phenotypes(pheno: TableSource | None, wanted: list[str]) -> tuple[Table, list[str]]:
+    """Read a table with a column of IDs, and align it."""
+    if pheno is None:
+        return Table(pd.DataFrame(index=range(len(wanted))), "the phenotype table"), []
+    table = as_table(pheno, "the phenotype table")
+    if (column := find_id_column(table, "IID")) is None:
+        raise InputError(
+            f"{table.path} needs the IDs ({name_a_few(wanted, 3)}) as row names, "
+            "or in a column named id or IID."
+        )
+    if (family := table.find_column("FID")) and not table.cells[column].is_unique:
+        joined = table.cells[family] + "_" + table.cells[column]
+        table = replace(table, cells=table.cells.assign(**{column: joined}))
+    return align_phenotypes(table.without(column), read_ids(table, column), wanted)
+
+
+def with_columns_of(table: Table, other: Table, names: Sequence[str]) -> Table:
+    """Add those of `names` that only `other`, which has the same rows, holds."""
+    for name in names:
+        if (column := other.find_column(name)) and not table.find_column(name):
+            cells = table.cells.assign(**{name: other.cells[column].to_numpy()})
+            table = replace(table, cells=cells, header=(*table.header, name))
+    return table

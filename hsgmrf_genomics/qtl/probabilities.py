@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from hsgmrf_genomics.errors import InputError, name_a_few
-from hsgmrf_genomics.io.rqtl import find_id_column, read_ids
-from hsgmrf_genomics.io.table import Table, TableSource, as_table
+from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.io.table import TableSource
 from hsgmrf_genomics.qtl.cross import Cross
 from hsgmrf_genomics.qtl.crosstypes import (
     CROSS_TYPES,
@@ -17,8 +16,8 @@ from hsgmrf_genomics.qtl.crosstypes import (
     inheritance_of,
     is_sex_linked,
 )
-from hsgmrf_genomics.qtl.design import Design, _dosage, _x_covariates
-from hsgmrf_genomics.qtl.phenotypes import align_phenotypes, typed_phenotypes
+from hsgmrf_genomics.qtl.design import Design, design_from_probabilities
+from hsgmrf_genomics.qtl.phenotypes import matched_phenotypes, typed_phenotypes
 from hsgmrf_genomics.qtl.sex import FEMALE, MALE, REVERSE_FEMALE
 
 # Above what any design gives an individual with no genotypes.
@@ -64,11 +63,13 @@ class ProbabilityCross(Cross):
         stored, x_groups = {}, None
         for name, given in probabilities.items():
             positions = loci["cM"][loci["chrom"] == name]
-            _check(given, name, cross_type, len(individuals), positions)
+            check_probabilities(
+                given, name, _n_states(cross_type, name), len(individuals), positions
+            )
             stored[name] = np.moveaxis(given, 1, 2)
             if is_sex_linked(cross_type, name):
                 stored[name], x_groups = _two_states(stored[name], _X_STATES[cross_type])
-        table, others = _phenotypes(pheno, individuals)
+        table, others = matched_phenotypes(pheno, individuals)
         markers = pd.concat(loci[loci["chrom"] == name] for name in stored)
         return cls(
             cross_type=cross_type,
@@ -87,26 +88,34 @@ class ProbabilityCross(Cross):
             probabilities=stored,
         )
 
-    def design(self, step: float | None) -> Design:
+    def design(self, step: float | None, dominance: bool = False) -> Design:
         if step:
             raise InputError("Given probabilities take no step. Compute them at pseudomarkers.")
-        loci = self.markers.rename(columns={"marker": "name"})
-        real = ~loci["name"].str.fullmatch(_PSEUDOMARKER)
-        # Regions are named after markers, so a chromosome without any makes do with its grid.
-        loci["is_marker"] = real | ~real.groupby(loci["chrom"]).transform("any")
-        blocks = [_dosage(self, name, each) for name, each in self.probabilities.items()]
-        dosage = pd.DataFrame(np.hstack(blocks), self.phenotypes.index, list(loci["name"]))
-        return Design(dosage, loci, _x_covariates(self))
+        loci = given_loci(self.markers)
+        return design_from_probabilities(self, loci, self.probabilities, dominance)
 
 
-def _check(given: np.ndarray, name: str, cross_type: str, n: int, positions: pd.Series) -> None:
-    n_states = inheritance_of(cross_type, name).n_states
-    if is_sex_linked(cross_type, name):
-        n_states = 2 * len(_X_STATES[cross_type])
+def given_loci(markers: pd.DataFrame) -> pd.DataFrame:
+    """The loci of given probabilities, with qtl2's pseudomarkers told apart by their names."""
+    loci = markers.rename(columns={"marker": "name"})
+    real = ~loci["name"].str.fullmatch(_PSEUDOMARKER)
+    # Regions are named after markers, so a chromosome without any makes do with its grid.
+    return loci.assign(is_marker=real | ~real.groupby(loci["chrom"]).transform("any"))
+
+
+def _n_states(cross_type: str, chromosome: str) -> int:
+    if is_sex_linked(cross_type, chromosome):
+        return 2 * len(_X_STATES[cross_type])
+    return inheritance_of(cross_type, chromosome).n_states
+
+
+def check_probabilities(
+    given: np.ndarray, name: str, n_states: int, n: int, positions: pd.Series
+) -> None:
     if given.shape != (expected := (n, n_states, len(positions))):
         raise InputError(
             f"The probabilities on chromosome {name} have the shape {given.shape}, but the "
-            f"individuals, the genotypes of {cross_type} and the map give {expected}."
+            f"individuals, the genotypes or founders and the map give {expected}."
         )
     if not ((given >= 0).all() and (np.abs(given.sum(axis=1) - 1) < _TOLERANCE).all()):
         raise InputError(f"The probabilities on chromosome {name} are missing or do not sum to 1.")
@@ -127,15 +136,3 @@ def _two_states(given: np.ndarray, states: dict[int, list[int]]) -> tuple[np.nda
 def _likely(probabilities: np.ndarray) -> np.ndarray:
     called = probabilities.max(axis=2) > _CALLED_ABOVE
     return np.where(called, probabilities.argmax(axis=2) + 1, MISSING)
-
-
-def _phenotypes(pheno: TableSource | None, individuals: list[str]) -> tuple[Table, list[str]]:
-    if pheno is None:
-        return Table(pd.DataFrame(index=range(len(individuals))), "the phenotype table"), []
-    table = as_table(pheno, "the phenotype table")
-    if (column := find_id_column(table)) is None:
-        raise InputError(
-            f"{table.path} needs the IDs ({name_a_few(individuals, 3)}) as row names, "
-            "or in a column named id."
-        )
-    return align_phenotypes(table.without(column), read_ids(table, column), individuals)

@@ -1,44 +1,71 @@
 """From the files of a study to a checked `Cross`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
 
 from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.io.genotype_table import read_genotype_table
+from hsgmrf_genomics.io.marker_map import read_marker_map
 from hsgmrf_genomics.io.qtl2 import is_qtl2, read_qtl2
 from hsgmrf_genomics.io.qtl2_control import Control
-from hsgmrf_genomics.io.rqtl import read_cross_file
-from hsgmrf_genomics.io.table import TableSource
+from hsgmrf_genomics.io.rqtl import as_cross_file, cross_file_rotations
+from hsgmrf_genomics.io.table import Table, TableSource, read_table
 from hsgmrf_genomics.io.text import FilePath
 from hsgmrf_genomics.qtl.assembly import Source, assemble_cross
 from hsgmrf_genomics.qtl.codes import decode_calls
 from hsgmrf_genomics.qtl.cross import Cross
-from hsgmrf_genomics.qtl.crosstypes import check_cross_type
+from hsgmrf_genomics.qtl.crosstypes import check_cross_type, check_design
 from hsgmrf_genomics.qtl.qtl2_source import qtl2_source
 
 
 def read_cross(
-    path: FilePath,
+    path: TableSource,
     *,
     cross_type: str | None = None,
     pheno: TableSource | None = None,
     map: TableSource | None = None,
     genotypes: str | Sequence[str] | None = None,
 ) -> Cross:
-    """Read R/qtl's layouts csv, csvr, csvs and csvsr, or an R/qtl2 control file or zip.
+    """Read R/qtl's text layouts, an R/qtl2 control file or zip, or a plain table of genotypes.
 
     Parameters
     ----------
-    cross_type : "riself", "risib", "bc", "dh" or "f2". R/qtl2 states it; of R/qtl's files only an
-        F2 is recognised without it.
+    cross_type : "riself", "risib", "bc", "dh", "f2", "4way", or a BCsFt such as "bc2f3". R/qtl2
+        states it; in other files only an F2 is recognised without it.
     pheno : phenotypes with a column of IDs. They replace those in ``path``, but for sex and pgm.
     map : marker, chrom, and cM, bp or Mb. It supplies or overrides the positions.
     genotypes : the codes of an R/qtl file, such as "CC,CB,BB", where they cannot be inferred.
     """
-    stated = None if cross_type is None else check_cross_type(cross_type)
-    if is_qtl2(path):
-        source = _qtl2_source(path, stated, genotypes)
-    else:
-        source = _rqtl_source(path, stated, genotypes, separate=pheno is not None)
+    stated = None if cross_type is None else check_design(cross_type)
+    chromosomes = None if map is None else read_marker_map(map)[0].get("chrom")
+    source = read_source(path, stated, genotypes, pheno is not None, chromosomes)
     return assemble_cross(source, pheno, map)
+
+
+def read_source(
+    path: TableSource,
+    stated: str | None,
+    codes: str | Sequence[str] | None,
+    separate: bool,
+    chromosomes: pd.Series | None,
+    phenotypes: Iterable[str] = (),
+) -> Source:
+    """`separate` says that phenotypes lie elsewhere; the rest is for `read_genotype_table`."""
+    if isinstance(path, pd.DataFrame):
+        if chromosomes is None:
+            raise InputError("A DataFrame of genotypes needs a map with chromosomes.")
+        raw = Table.from_frame(path, "The genotype table")
+    elif is_qtl2(path):
+        return _qtl2_source(path, stated, codes)
+    else:
+        raw = read_table(path, header=False)
+    if chromosomes is not None and (raw.header or not cross_file_rotations(raw)):
+        file, layout = read_genotype_table(raw, chromosomes, phenotypes), "a plain table"
+    else:
+        file = as_cross_file(raw, needs_ids=separate)
+        layout = f"R/qtl's csv{'s' * separate}{'r' * file.rotated} layout"
+    return Source(file, layout, stated, lambda table: decode_calls(table, stated, codes))
 
 
 def _qtl2_source(path: FilePath, stated: str | None, codes: str | Sequence[str] | None) -> Source:
@@ -48,11 +75,3 @@ def _qtl2_source(path: FilePath, stated: str | None, codes: str | Sequence[str] 
     # Before the data, which for other designs are large and follow other rules.
     check_cross_type(control.text("crosstype"))
     return qtl2_source(read_qtl2(control), stated)
-
-
-def _rqtl_source(
-    path: FilePath, stated: str | None, codes: str | Sequence[str] | None, separate: bool
-) -> Source:
-    file = read_cross_file(path, needs_ids=separate)
-    layout = f"R/qtl's csv{'s' * separate}{'r' * file.rotated} layout"
-    return Source(file, layout, stated, lambda table: decode_calls(table, stated, codes))

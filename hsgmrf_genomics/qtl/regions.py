@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from hsgmrf_genomics.qtl.design import distinct_loci, map_unit
+from hsgmrf_genomics.qtl.parallel import centred_on_founders, join_parallel
+
 if TYPE_CHECKING:
     from hsgmrf_genomics.model import HSGMRFRegressor
 
@@ -19,14 +22,24 @@ _PLACE = {
     **{"first_marker": object, "last_marker": object, "peak_marker": object},
 }
 _PLACE_IN_BP = {"start_bp": "Int64", "end_bp": "Int64", "peak_bp": "Int64"}
+_MEMBERS = ["first", "last", "peak", "members"]
 _EVIDENCE = ["effect", "probability", "lower", "upper", "variance_explained"]
 
 
 def find_regions(
-    model: "HSGMRFRegressor", loci: pd.DataFrame, level: float, rule: str
+    model: "HSGMRFRegressor", loci: pd.DataFrame, level: float, rule: str, n_founders: int = 0
 ) -> pd.DataFrame:
     """The QTL regions of a fit whose predictors are `loci`."""
-    return place_regions(model.regions(level, rule, WIDEST_REGION), loci)
+    from hsgmrf_genomics.model import regions as core
+
+    posterior = model.posterior_
+    if n_founders:
+        posterior = centred_on_founders(posterior, n_founders)
+    # In a panel it is linkage disequilibrium, and not distance, that limits the resolution.
+    regions = core.find_regions(posterior, level, rule, None if "allele" in loci else WIDEST_REGION)
+    if "term" in loci:
+        regions = join_parallel(regions, posterior, loci, level)
+    return place_regions(regions, distinct_loci(loci))
 
 
 def place_regions(regions: pd.DataFrame, loci: pd.DataFrame) -> pd.DataFrame:
@@ -35,27 +48,34 @@ def place_regions(regions: pd.DataFrame, loci: pd.DataFrame) -> pd.DataFrame:
     regions = regions.iloc[np.argsort(by_name.index.get_indexer(regions["first"]))]
     regions = regions.reset_index(drop=True)
     types = _PLACE | _PLACE_IN_BP
-    rows = [_place(region, by_name) for region in regions.itertuples()]
+    rows = [_place(region, by_name, map_unit(loci)) for region in regions.itertuples()]
     places = pd.DataFrame(rows, columns=list(types)).astype(types)
     in_bp = list(_PLACE_IN_BP) if loci["bp"].notna().any() else []
-    table = pd.concat([places[list(_PLACE)], regions[_EVIDENCE], places[in_bp]], axis=1)
+    further = regions.drop(columns=_MEMBERS + _EVIDENCE)
+    table = pd.concat([places[list(_PLACE)], regions[_EVIDENCE], places[in_bp], further], axis=1)
+    if "allele" in loci:
+        table[["allele", "other_allele"]] = by_name.loc[
+            regions["peak"], ["allele", "other_allele"]
+        ].to_numpy()
     table.insert(0, "region", np.arange(1, len(table) + 1))
     return table
 
 
-def _place(region: Any, loci: pd.DataFrame) -> dict[str, Any]:
+def _place(region: Any, loci: pd.DataFrame, unit: str) -> dict[str, Any]:
     chrom = loci.at[region.peak, "chrom"]
     chromosome = loci[loci["chrom"] == chrom]
-    cm, bp = chromosome["cM"], _filled_bp(chromosome)
-    first, last = cm[region.first], cm[region.last]
-    start, end = _extent(cm[list(region.members)], cm)
+    position, bp = chromosome[unit], _filled_bp(chromosome)
+    first, last = position[region.first], position[region.last]
+    start, end = _extent(position[list(region.members)], position)
     # Markers tied in cM cannot be told apart, and bp need not follow the order in cM.
-    start_bp, end_bp = _extent(bp[cm.between(first, last)], bp)
+    start_bp, end_bp = _extent(bp[position.between(first, last)], bp)
+    if unit == "bp":
+        start, end = np.ceil(start), np.floor(end)
     return {
         "chrom": chrom,
         "start": round(start, 6),
         "end": round(end, 6),
-        "peak": cm[region.peak],
+        "peak": position[region.peak],
         "first_marker": _nearest_marker(region.first, chromosome),
         "last_marker": _nearest_marker(region.last, chromosome),
         "peak_marker": _nearest_marker(region.peak, chromosome),

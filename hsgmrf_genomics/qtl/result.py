@@ -2,18 +2,33 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from hsgmrf_genomics.annotation import genes_in_regions
+from hsgmrf_genomics.prediction import prediction_table
+from hsgmrf_genomics.qtl.design import map_unit
 from hsgmrf_genomics.qtl.narrative import qtl_page
+from hsgmrf_genomics.qtl.population import MULTI_PARENT
 from hsgmrf_genomics.qtl.regions import find_regions
 from hsgmrf_genomics.report.page import Page
 from hsgmrf_genomics.report.result import Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+PREDICTIONS = "predictions.csv"
+_ABOUT_A_LOCUS = ["name", "chrom", "cM", "bp", "locus", "term", "allele", "other_allele"]
+
+
+class Unphenotyped(NamedTuple):
+    """The genotyped individuals that lack the trait. Their IDs index the covariates."""
+
+    predictors: np.ndarray
+    covariates: pd.DataFrame
 
 
 def table_files(has_genes: bool) -> list[str]:
@@ -26,40 +41,55 @@ class QTLResult(Result):
 
     Attributes
     ----------
-    loci : name, chrom, cM, bp and is_marker of each predictor.
+    loci : name, chrom, cM, bp and is_marker of each predictor; its locus and term if there are
+        parallel chains, and in a panel the allele that it counts.
     alleles : the two genotype codes; a positive effect means that the second raises the trait.
     annotation : all genes on the cross's chromosomes, if any were given.
     """
 
     loci: pd.DataFrame
-    alleles: tuple[str, str]
+    alleles: tuple[str, ...]
     annotation: pd.DataFrame | None = None
+    unphenotyped: Unphenotyped | None = None
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
-        """A row for each locus: its posterior summary, then chrom, cM and, where known, bp."""
-        places = self.loci[["name", "chrom", "cM", "bp"]].dropna(axis=1, how="all")
+        """A row for each predictor: its posterior summary, then what is known of its locus."""
+        places = self.loci.filter(_ABOUT_A_LOCUS).dropna(axis=1, how="all")
         return self.model.summary(self.level).merge(places, on="name", how="left")
 
     @cached_property
     def regions(self) -> pd.DataFrame:
         """A row for each QTL region, in map order."""
-        return find_regions(self.model, self.loci, self.level, self.settings["rule"])
+        n_founders = len(self.alleles) * (self.settings["cross_type"] == MULTI_PARENT)
+        return find_regions(self.model, self.loci, self.level, self.settings["rule"], n_founders)
 
     @cached_property
     def genes(self) -> pd.DataFrame | None:
         """A row for each gene that overlaps a region; None if no annotation was given."""
         return None if self.annotation is None else genes_in_regions(self.annotation, self.regions)
 
+    @cached_property
+    def predictions(self) -> pd.DataFrame | None:
+        """A row for each genotyped individual without the trait; None if there is none."""
+        if self.unphenotyped is None:
+            return None
+        predictors, covariates = self.unphenotyped
+        return prediction_table(self.model, predictors, covariates, self.level)
+
     def plot(self) -> "Figure":
         from hsgmrf_genomics.report.genome import plot_genome
 
-        effects = self.coefficients.rename(columns={"cM": "position"})
-        return plot_genome(effects, self.regions, title=self.trait, ylabel="Effect per locus")
+        unit, per_unit = ("cM", 1) if map_unit(self.loci) == "cM" else ("Mb", 1e6)
+        position = self.loci[map_unit(self.loci)].to_numpy(dtype=float) / per_unit
+        regions = self.regions.assign(**(self.regions[["start", "end"]] / per_unit))
+        effects = self.coefficients.assign(position=position)
+        return plot_genome(effects, regions, title=self.trait, ylabel="Effect per locus", unit=unit)
 
     def page(self) -> Page:
         return qtl_page(self)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         names = table_files(self.genes is not None)
-        return dict(zip(names, [self.regions, self.genes], strict=False))
+        tables = dict(zip(names, [self.regions, self.genes], strict=False))
+        return tables if self.predictions is None else tables | {PREDICTIONS: self.predictions}

@@ -3,17 +3,30 @@
 import numpy as np
 
 from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.qtl.bcsft import advanced_cross
 from hsgmrf_genomics.qtl.codes import GENOTYPES_OPTION, Calls
-from hsgmrf_genomics.qtl.crosstypes import AA, AB, BB, CROSS_TYPE_OPTION, CROSS_TYPES, MISSING
+from hsgmrf_genomics.qtl.crosstypes import (
+    AA,
+    AB,
+    BB,
+    CROSS_TYPE_OPTION,
+    MISSING,
+    design_in_words,
+    has_three_genotypes,
+    is_backcross,
+)
+from hsgmrf_genomics.qtl.fourway import FOUR_WAY
 
 # Lines selfed to F5 are 6% heterozygous, and F4 12.5%; an F3 has 25%.
 _MOST_STRAYS = {"riself": 0.15, "risib": 0.15, "dh": 0.15, "bc": 0.05}
+# How far, as a ratio, the share of each genotype in a BCsFt may be from its expectation.
+_MOST_DISTORTION = 1.6
 
 
 def settle_cross_type(calls: Calls, autosomal: np.ndarray, stated: str | None) -> tuple[str, Calls]:
     """The cross type, checked or inferred, and the calls; a backcross is always to parent A."""
     informative = calls.values[:, autosomal]
-    if stated in ("bc", "f2") and not informative.size:
+    if stated == FOUR_WAY or (stated in ("bc", "f2") and not informative.size):
         return stated, calls
     counts = np.bincount((informative if informative.size else calls.values).ravel(), minlength=6)
     if stated is None and _is_plainly_f2(counts):
@@ -23,17 +36,17 @@ def settle_cross_type(calls: Calls, autosomal: np.ndarray, stated: str | None) -
         raise InputError(f"{found}, which does not settle the design. Give {CROSS_TYPE_OPTION}.")
     if not _fits(counts, stated):
         raise InputError(
-            f"{found}, which does not fit {stated} ({CROSS_TYPES[stated]}). Check --cross-type, "
-            f"or say what the codes mean with {GENOTYPES_OPTION}. Other designs, such as an F3, "
-            "BCsFt or a four-way cross, are not supported."
+            f"{found}, which does not fit {stated} ({design_in_words(stated)}). Check "
+            f"--cross-type, or say what the codes mean with {GENOTYPES_OPTION}. For an F3, a BCsFt "
+            "or a four-way cross, give a type such as f3, bc2f3 or 4way."
         )
-    backcross_to_b = stated == "bc" and counts[BB] > counts[AA]
+    backcross_to_b = stated.startswith("bc") and counts[BB] > counts[AA]
     return stated, calls.with_parents_swapped() if backcross_to_b else calls
 
 
 def contrasted_genotype(cross_type: str) -> int:
     """The genotype that an effect compares with AA."""
-    return AB if cross_type == "bc" else BB
+    return AB if is_backcross(cross_type) else BB
 
 
 def store_genotypes(
@@ -41,7 +54,9 @@ def store_genotypes(
 ) -> tuple[np.ndarray, list[str]]:
     """These columns as R/qtl stores them, and notes on the codes."""
     values = calls.values[:, columns]
-    if cross_type == "f2":
+    if cross_type == FOUR_WAY:
+        return values, ["Genotype codes: R/qtl's, where AC, BC, AD and BD are 1 to 4."]
+    if has_three_genotypes(cross_type):
         return values, [f"Genotype codes: {calls.legend()}."]
     stored = np.select([values == AA, values == contrasted_genotype(cross_type)], [1, 2], MISSING)
     notes = [f"Genotype codes: {calls.legend(highest=BB)}."]
@@ -50,7 +65,7 @@ def store_genotypes(
         codes = name_a_few(calls.spelling[n] for n in np.unique(strays))
         notes.append(
             f"{strays.size} genotypes coded {codes} are not expected in "
-            f"{CROSS_TYPES[cross_type]} and were taken as missing."
+            f"{design_in_words(cross_type)} and were taken as missing."
         )
     return stored, notes
 
@@ -66,6 +81,12 @@ def _is_plainly_f2(counts: np.ndarray) -> bool:
 
 def _fits(counts: np.ndarray, cross_type: str) -> bool:
     aa, ab, bb = _shares(counts)
+    if advanced := advanced_cross(cross_type):
+        found = np.array([max(aa, bb), ab, min(aa, bb)])
+        wanted = np.append(advanced.initial, 0)[:3]
+        return bool(
+            (np.maximum(found, wanted) <= _MOST_DISTORTION * np.minimum(found, wanted) + 0.02).all()
+        )
     if cross_type == "f2":
         # Dominant markers hide heterozygotes, so only their presence can be asked for.
         mostly_dominant = counts[BB + 1 :].sum() > 0.2 * counts[AA:].sum()

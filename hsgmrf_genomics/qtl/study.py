@@ -2,104 +2,73 @@
 
 import os
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from hsgmrf_genomics.annotation import match_chromosomes, read_genes
 from hsgmrf_genomics.errors import DataWarning, InputError, check_level, name_a_few
 from hsgmrf_genomics.io.covariates import labels
 from hsgmrf_genomics.io.table import TableSource
-from hsgmrf_genomics.io.text import FilePath
 from hsgmrf_genomics.qtl.assembly import check_map
 from hsgmrf_genomics.qtl.cross import Cross
-from hsgmrf_genomics.qtl.design import Design, build_design, trait_and_covariates
+from hsgmrf_genomics.qtl.crosstypes import has_three_genotypes
+from hsgmrf_genomics.qtl.design import (
+    Design,
+    Genotyped,
+    build_design,
+    distinct_loci,
+)
+from hsgmrf_genomics.qtl.kinship import MARKERS, NONE, Kinship, read_kinship
+from hsgmrf_genomics.qtl.options import Options
+from hsgmrf_genomics.qtl.panel import Panel, is_panel, read_panel
+from hsgmrf_genomics.qtl.population import Population
 from hsgmrf_genomics.qtl.probabilities import ProbabilityCross
 from hsgmrf_genomics.qtl.reading import read_cross
+from hsgmrf_genomics.qtl.response import Response, build_response, covariate_names
 from hsgmrf_genomics.report.page import counted
 
-DEFAULT_PRIOR = "hs-map"
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Options:
-    """The options of `map_qtl`, which describes them, and their defaults."""
-
-    cross_type: str | None = None
-    pheno: TableSource | None = None
-    map: TableSource | None = None
-    genotypes: str | Sequence[str] | None = None
-    covariates: str | Sequence[str] = ()
-    genes: TableSource | None = None
-    step: float | None = None
-    error_prob: float = 1e-4
-    map_function: str = "haldane"
-    prior: str = DEFAULT_PRIOR
-    rule: str = "joint"
-    level: float = 0.95
-    seed: int | None = None
-    jobs: int = 1
-    n_draws: int | None = None
-    cv: int | None = None
-    groups: str | None = None
-    verbose: bool = False
-
-
-class Response(NamedTuple):
-    """One trait, for the individuals that can be used."""
-
-    y: pd.Series
-    covariates: pd.DataFrame
-    dropped: dict[str, list[str]]
+_CROSS_OPTIONS = ("cross_type", "pheno", "map", "genotypes")
+_PANEL_OPTIONS = ("pheno", "min_maf")
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    cross: Cross
+    cross: Genotyped
     design: Design
+    kinship: Kinship
     annotation: pd.DataFrame | None
     files: dict[str, Path]
     options: Options
 
     @classmethod
-    def read(cls, source: Cross | FilePath, options: Options) -> "Study":
+    def read(cls, source: Genotyped | TableSource, options: Options) -> "Study":
         check_level(options.level)
         cross = _cross(source, options)
         annotation = None if options.genes is None else _annotation(options.genes, cross)
-        design = _design(cross, options)
+        design, kinship = _design(cross, options), _kinship(cross, options)
         given = {
             "cross": source,
             "pheno": options.pheno,
             "map": options.map,
             "genes": options.genes,
+            "kinship": options.kinship if isinstance(kinship, pd.DataFrame) else None,
         }
         files = {
             role: Path(path).expanduser()
             for role, path in given.items()
             if isinstance(path, str | os.PathLike)
         }
-        return cls(cross, design, annotation, files, options)
+        return cls(cross, design, kinship, annotation, files, options)
 
     def response(self, trait: str) -> Response:
-        y, covariates, dropped = trait_and_covariates(self.cross, trait, self.options.covariates)
-        if y.nunique() < 2:
-            raise InputError(f"The trait {y.name!r} has the same value for every individual.")
-        for name, column in self.design.covariates.loc[y.index].items():
-            # The user's covariates may already hold sex, or the trait be known for one sex only.
-            if _rank(covariates.assign(**{name: column})) > _rank(covariates):
-                covariates[name] = column
-        return Response(y, covariates, dropped)
+        return build_response(self.cross, self.design, trait, self.kinship, self.options)
 
     def all_responses(self) -> list[Response]:
-        """Every numeric phenotype but the covariates. One that cannot be mapped gets a warning."""
-        wanted, table = self.options.covariates, self.cross.as_table()
-        covariates = {
-            table.column(name) for name in ([wanted] if isinstance(wanted, str) else wanted)
-        }
+        """Every numeric phenotype but covariates and weights. Unmappable ones get a warning."""
+        table, weights = self.cross.as_table(), self.options.weights
+        covariates = {*covariate_names(table, self.options), weights and table.column(weights)}
         responses = []
         for trait in self.cross.traits:
             try:
@@ -116,7 +85,7 @@ class Study:
             return None
         table = self.cross.as_table()
         found = labels(table, table.column(self.options.groups))
-        return found.set_axis(self.cross.phenotypes.index).loc[response.y.index]
+        return found.set_axis(self.design.dosage.index).loc[response.y.index]
 
     def notes(self, response: Response) -> list[str]:
         """What was understood, in sentences."""
@@ -127,33 +96,66 @@ class Study:
                 f"Read {counted(len(self.annotation), 'gene')} on {chromosomes} of the map."
             )
         names = name_a_few(response.covariates.columns, 10)
-        n_loci = len(self.design.loci)
+        n_loci = len(distinct_loci(self.design.loci))
+        if self.design.has_dominance:
+            notes.append("Each locus with heterozygotes has an additive and a dominance effect.")
         return [
             *notes,
+            *response.notes,
             f"Mapped {response.y.name} in {len(response.y):,} individuals at {n_loci:,} "
             f"{'locus' if n_loci == 1 else 'loci'}{f', adjusted for {names}' if names else ''}.",
         ]
 
 
-def _cross(source: Cross | FilePath, options: Options) -> Cross:
-    reading = {name: getattr(options, name) for name in ("cross_type", "pheno", "map", "genotypes")}
-    if not isinstance(source, Cross):
-        return read_cross(source, **reading)
-    if unused := [name for name, value in reading.items() if value is not None]:
-        raise InputError(f"This cross is already read. Give {name_a_few(unused)} to read_cross.")
-    check_map(source)
-    return source
+def _cross(source: Genotyped | TableSource, options: Options) -> Genotyped:
+    values = {name: getattr(options, name) for name in (*_CROSS_OPTIONS, *_PANEL_OPTIONS)}
+    given = {name: value for name, value in values.items() if value is not None}
+    if isinstance(source, Cross | Population):
+        if given:
+            raise InputError(f"This cross is already read. Give {name_a_few(given)} to its reader.")
+        if isinstance(source, Cross):
+            check_map(source)
+        return source
+    panel = is_panel(source)
+    if unused := given.keys() - set(_PANEL_OPTIONS if panel else _CROSS_OPTIONS):
+        kind = "panel" if panel else "cross"
+        raise InputError(f"A {kind} takes no {name_a_few(sorted(unused))}.")
+    return read_panel(source, **given) if panel else read_cross(source, **given)
 
 
-def _design(cross: Cross, options: Options) -> Design:
+def _design(cross: Genotyped, options: Options) -> Design:
+    usual = has_three_genotypes(cross.cross_type)
+    dominance = usual if options.dominance is None else options.dominance
+    if dominance and not (usual or isinstance(cross, Panel)):
+        raise InputError(f"Dominance is not supported in the design {cross.cross_type}.")
+    if isinstance(cross, Population):
+        if options.step:
+            raise InputError("Pseudomarkers are for crosses of two lines. Leave out --step.")
+        return cross.design(dominance)
     if isinstance(cross, ProbabilityCross):
-        return cross.design(options.step)
+        return cross.design(options.step, dominance)
     return build_design(
-        cross, step=options.step, error_prob=options.error_prob, map_function=options.map_function
+        cross,
+        step=options.step,
+        error_prob=options.error_prob,
+        map_function=options.map_function,
+        dominance=dominance,
     )
 
 
-def _annotation(source: TableSource, cross: Cross) -> pd.DataFrame:
+def _kinship(cross: Genotyped, options: Options) -> Kinship:
+    default = MARKERS if isinstance(cross, Panel) else NONE
+    given = default if options.kinship is None else options.kinship
+    kinship = read_kinship(given, cross.individuals)
+    if options.cv is not None and isinstance(kinship, pd.DataFrame):
+        raise InputError(
+            "A given kinship does not enter predictions, so it cannot be cross-validated. "
+            "Use --kinship markers, or leave out --cv."
+        )
+    return kinship
+
+
+def _annotation(source: TableSource, cross: Genotyped) -> pd.DataFrame:
     placed = cross.markers.dropna(subset="bp")
     if placed.empty:
         raise InputError(
@@ -169,8 +171,3 @@ def _annotation(source: TableSource, cross: Cross) -> pd.DataFrame:
         )
         warnings.warn(message, DataWarning, stacklevel=4)
     return genes
-
-
-def _rank(covariates: pd.DataFrame) -> int:
-    varying = covariates.loc[:, covariates.nunique() > 1]
-    return int(np.linalg.matrix_rank(varying.corr())) if varying.size else 0

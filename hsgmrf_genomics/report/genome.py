@@ -1,16 +1,20 @@
 """The genome plot: effects along the chromosomes, with their intervals and the regions."""
 
 import math
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 _EFFECT, _BAND, _REGION, _REGION_TEXT = "#14507a", "#a9cbe4", "#f2a93b", "#8a4b00"
+_FURTHER_TERMS = ("#c2185b", "#2e7d32", "#6a3d9a", "#00a6b6", "#8c564b", "#7f7f7f", "#b5a800")
 _CHROMOSOMES_PER_ROW, _REGIONS_PER_ROW = 15, 20
 # Sizes in inches. Fixed margins spare the extra drawing pass of a layout engine.
 _WIDTH, _LEFT, _AXIS_WIDTH = 10.0, 0.95, 8.85
@@ -33,15 +37,21 @@ def plot_genome(
     """Draw the posterior mean and interval of each locus, in rows that share both scales.
 
     `effects` has `chrom, position, mean, lower, upper`; `regions` has `region, chrom, start, end`.
+    If `effects` has a `term`, each gets a colour.
     """
     extents = effects.groupby("chrom", sort=False)["position"].agg(["min", "max"])
     rows, width = _lay_out(extents, len(regions))
     figure, axes = _stacked_axes(len(rows))
+    effects = effects.assign(term=effects.get("term", ""))
+    colours = dict(zip(effects["term"].unique(), cycle((_EFFECT, *_FURTHER_TERMS))))
     for ax, panels in zip(axes, rows, strict=True):
         for panel in panels:
-            _draw_effects(ax, panel, effects[effects["chrom"] == panel.chrom])
+            for term, chain in effects[effects["chrom"] == panel.chrom].groupby("term", sort=False):
+                _draw_effects(ax, panel, chain, colours[term])
         _draw_regions(ax, panels, regions, width)
         _draw_ruler(ax, panels, width)
+    if len(colours) > 1:
+        _draw_legend(figure, colours)
     middle = (_LEFT + _AXIS_WIDTH / 2) / _WIDTH
     top = 1 - 0.08 / figure.get_figheight()
     figure.suptitle(title, x=middle, y=top, fontsize=12, parse_math=False)
@@ -89,15 +99,22 @@ def _stacked_axes(n_rows: int) -> tuple[Figure, list[Axes]]:
     return figure, axes
 
 
-def _draw_effects(ax: Axes, panel: _Panel, effects: pd.DataFrame) -> None:
+def _draw_effects(ax: Axes, panel: _Panel, effects: pd.DataFrame, colour: str) -> None:
+    band = _BAND if colour == _EFFECT else to_rgba(colour, 0.2)
     x = effects["position"] + panel.shift
     if panel.first == panel.last:
-        ax.vlines(x, effects["lower"], effects["upper"], color=_BAND, linewidth=5)
-        ax.plot(x, effects["mean"], "o", color=_EFFECT, markersize=4)
+        ax.vlines(x, effects["lower"], effects["upper"], color=band, linewidth=5)
+        ax.plot(x, effects["mean"], "o", color=colour, markersize=4)
     else:
-        ax.fill_between(x, effects["lower"], effects["upper"], color=_BAND, linewidth=0)
-        ax.plot(x, effects["mean"], color=_EFFECT, linewidth=1.2, zorder=3)
+        ax.fill_between(x, effects["lower"], effects["upper"], color=band, linewidth=0)
+        ax.plot(x, effects["mean"], color=colour, linewidth=1.2, zorder=3)
     ax.plot([x.min(), x.max()], [0, 0], color="0.55", linewidth=0.5, zorder=1.5)
+
+
+def _draw_legend(figure: Figure, colours: dict[str, str]) -> None:
+    lines = [Line2D([], [], color=colour, label=term) for term, colour in colours.items()]
+    style = {"frameon": False, "fontsize": 8, "handlelength": 1, "columnspacing": 0.8}
+    figure.legend(handles=lines, loc="upper right", ncols=min(len(lines), 10), **style)
 
 
 def _draw_regions(ax: Axes, panels: list[_Panel], regions: pd.DataFrame, width: float) -> None:

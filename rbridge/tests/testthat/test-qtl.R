@@ -51,7 +51,8 @@ test_that("genotype probabilities are fitted at their pseudomarkers", {
   probabilities <- qtl2::calc_genoprob(iron, map)
   given <- function(...) briefly(hsgmrf_qtl, probabilities, "liver", pmap = iron$pmap, ...)
   fit <- given(map = map, pheno = iron$pheno)
-  expect_identical(fit$coefficients$name, unlist(lapply(map, names), use.names = FALSE))
+  additive <- fit$coefficients[fit$coefficients$term == "additive", ]
+  expect_identical(additive$name, unlist(lapply(map, names), use.names = FALSE))
   expect_identical(given(map = map, pheno = iron$pheno[284:1, ])$coefficients, fit$coefficients)
   expect_error(given(map = iron$gmap, pheno = iron$pheno), "different loci")
   expect_error(hsgmrf_qtl(qtl2::genoprob_to_alleleprob(probabilities), "liver"), "not allele")

@@ -1,0 +1,159 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+from bed_reader import to_bed
+
+from hsgmrf_genomics import DataWarning, InputError, map_qtl, predict, read_panel
+from hsgmrf_genomics.cli import main
+from hsgmrf_genomics.io import allele_counts
+
+pytestmark = pytest.mark.filterwarnings("ignore::hsgmrf_genomics.ConvergenceWarning")
+N, P, CAUSAL, QUICK = 200, 40, 12, {"seed": 0, "n_draws": 150}
+RNG = np.random.default_rng(3)
+HAPLOTYPES = np.cumsum(RNG.random((2, N, P)) < np.r_[0.4, [0.12] * (P - 1)], axis=2) % 2
+COPIES = (HAPLOTYPES ^ RNG.integers(2, size=P)).sum(axis=0).astype(float)  # of T, against C
+Y = 1.2 * COPIES[:, CAUSAL] + RNG.normal(size=N)
+COPIES[RNG.random((N, P)) < 0.02] = np.nan
+IDS, NAMES = [f"i{n}" for n in range(N)], np.array([f"s{n}" for n in range(P)])
+CHROM, BP = np.repeat(["1", "2"], P // 2), np.tile(np.arange(1, P // 2 + 1) * 100_000, 2)
+PHENO = pd.DataFrame({"IID": IDS, "y": np.r_[[np.nan] * 20, Y[20:]]})[::-1]
+HEADER = '##fileformat=VCFv4.2\n##FORMAT=<ID=GT,Number=1,Type=String,Description="">\n'
+
+
+def plink(path, turned=False, markers=slice(None), other="C"):
+    turned = np.broadcast_to(turned, P)
+    columns = {"sid": NAMES, "chromosome": CHROM, "bp_position": BP}
+    columns |= {"allele_1": np.where(turned, other, "T"), "allele_2": np.where(turned, "T", other)}
+    properties = {name: values[markers] for name, values in columns.items()} | {"iid": IDS}
+    to_bed(path, np.where(turned, 2 - COPIES, COPIES)[:, markers].copy(), properties)
+    return path
+
+
+def vcf(path, records, ids=IDS):
+    fields = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", *ids]
+    text = HEADER + "".join("\t".join(row) + "\n" for row in [fields, *map(str.split, records)])
+    path.write_bytes((gzip.compress if path.suffix == ".gz" else bytes)(text.encode()))
+    return path
+
+
+def whole_vcf(path):
+    calls = np.array(["0/0", "1|0", "1/1", "./."])[np.nan_to_num(COPIES, nan=3).astype(int)]
+    sites = zip(CHROM, BP, NAMES, calls.T, strict=True)
+    return vcf(path, [f"{c} {bp} {name} C T . . . GT {' '.join(gt)}" for c, bp, name, gt in sites])
+
+
+@pytest.fixture(scope="module")
+def result(tmp_path_factory):
+    return map_qtl(plink(tmp_path_factory.mktemp("panel") / "a.bed"), "y", pheno=PHENO, **QUICK)
+
+
+def test_the_qtl_is_placed_in_bp_and_its_effect_names_the_allele(result):
+    (region,) = result.regions.itertuples()
+    assert region.chrom == "1" and region.start <= BP[CAUSAL] <= region.end == region.end_bp
+    # The standard error is 0.11.
+    assert region.effect * (1 if region.allele == "T" else -1) == pytest.approx(1.2, abs=0.4)
+    assert "allele 'T' of s12 has the higher" in " ".join(str(result).split())
+    assert result.settings["kinship"] == "markers"
+    assert set(result.model.graph_.signs) == {-1, 1} and result.model.graph_.n_edges == P - 2
+
+
+def test_neither_the_format_nor_the_counted_allele_matters(result, tmp_path):
+    turned = plink(tmp_path / "b.bed", RNG.random(P) < 0.5)
+    for path in (turned.with_suffix(""), whole_vcf(tmp_path / "b.vcf.gz")):
+        again = map_qtl(path, "y", pheno=PHENO, **QUICK)
+        pd.testing.assert_frame_equal(again.coefficients, result.coefficients)
+
+
+def test_new_genotypes_are_matched_by_marker_and_allele(result, tmp_path):
+    assert list(result.predictions["sample"]) == IDS[:20]
+    assert result.predictions["predicted"].corr(pd.Series(COPIES[:20, CAUSAL])) > 0.6
+    result.write(tmp_path / "fit")
+    shuffled = plink(tmp_path / "b.bed", RNG.random(P) < 0.5, RNG.permutation(P))
+    assert not main(["predict", str(tmp_path / "fit"), str(shuffled), "--out", f"{tmp_path}/p.csv"])
+    expected = pd.read_csv(tmp_path / "fit" / "predictions.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "p.csv")[:20], expected)
+    with pytest.warns(DataWarning, match="lack 1 of"):
+        predict(result.model, plink(tmp_path / "c.bed", markers=slice(1, None)))
+    with pytest.raises(InputError, match="lack 20 of"):
+        predict(result.model, plink(tmp_path / "d.bed", markers=slice(20)))
+    with pytest.raises(InputError, match="other alleles"):
+        predict(result.model, plink(tmp_path / "e.bed", other="G"))
+
+
+def test_dominance_can_be_asked_for(tmp_path):
+    pheno = pd.DataFrame({"id": IDS, "y": 2.0 * (COPIES[:, 30] == 1) + Y})
+    regions = map_qtl(plink(tmp_path / "a.bed"), "y", pheno=pheno, dominance=True, **QUICK).regions
+    assert list(regions["terms"]) == ["additive", "dominance"]
+    assert regions["dominance"][1] == pytest.approx(2, abs=0.55)  # the standard error is 0.15
+
+
+def test_what_becomes_of_unusual_sites_and_calls(tmp_path):
+    records = [
+        "1 5 . A G . PASS . GT 0/0 0/1 ./1 0",
+        "1 6 three A G,T . . . GT 0/0 0/2 1/1 0/0",
+        "1 7 bad A G . q10 . GT 0/0 0/1 1/1 0/0",
+        "1 8 same A . . . . GT 0/0 0/0 0/0 0/0",
+        "1 2 haploid A G . . . GT 1 1 0 1",
+    ]
+    panel = read_panel(vcf(tmp_path / "a.vcf", records, "abcd"))
+    assert panel.markers[["marker", "allele"]].to_numpy().tolist() == [
+        ["haploid", "A"],
+        ["1:5", "G"],
+    ]
+    np.testing.assert_allclose(panel.design(False).dosage.T, [[0, 0, 2, 0], [0, 1, 1 / 3, 0]])
+    assert list(panel.dropped.values()) == [["three"], ["bad"], ["same"]]
+
+
+@pytest.mark.parametrize(
+    ("record", "message"),
+    [
+        ("1 5 a A G . . . GT 0/0/1 0/1/1", "1:5: a call is polyploid"),
+        ("1 5 a A G . . . GT 0/2 0/1", "does not list"),
+        ("1 5 a A G . . . GT 0/0", "record 1 is damaged"),
+        ("1 5 a A G . . . GT 0/0 0/0", "do not vary"),
+    ],
+)
+def test_a_bad_vcf_is_refused(record, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        read_panel(vcf(tmp_path / "a.vcf", [record], "ab"))
+
+
+def test_cut_mismatched_and_oversized_files_are_refused(tmp_path, monkeypatch):
+    cut, bed = whole_vcf(tmp_path / "a.vcf.gz"), plink(tmp_path / "a.bed")
+    with pytest.raises(InputError, match="takes no 'cross_type'"):
+        map_qtl(bed, "y", cross_type="f2")
+    with monkeypatch.context() as patch:
+        patch.setattr(allele_counts, "MOST_MARKERS", 10)
+        for path in (cut, bed):
+            with pytest.raises(InputError, match="too large"):
+                read_panel(path)
+    for path, message in ((cut, "a.vcf.gz"), (bed, "do not belong together")):
+        path.write_bytes(path.read_bytes()[:-200])
+        with pytest.raises(InputError, match=message):
+            read_panel(path)
+
+
+def test_a_fam_has_plinks_missing_values(tmp_path):
+    to_bed(
+        tmp_path / "a.bed",
+        np.array([[0.0], [1], [2], [1]]),
+        {"chromosome": ["1"], "bp_position": [9]},
+    )
+    rows = ["f a 0 0 1 1 0.5 0", "f b 0 0 2 2 -9 1", "g a 0 0 0 0 NA 1", "g b 0 0 1 -9 0 0"]
+    (tmp_path / "a.fam").write_text("\n".join(rows))
+    panel = read_panel(tmp_path / "a.bed")
+    assert panel.individuals == ["f_a", "f_b", "g_a", "g_b"]
+    expected = [[1, 2, np.nan, np.nan], [0.5, np.nan, np.nan, 0], [0, 1, 1, 0]]
+    np.testing.assert_array_equal(panel.as_table().numbers(panel.traits).T, expected)
+    (tmp_path / "p.txt").write_text("#FID IID y\ng b 4\nf a 1\nf b 2\ng a 3\n")
+    table = read_panel(tmp_path / "a.bed", pheno=tmp_path / "p.txt").as_table()
+    assert list(table.numbers("y")) == [1, 2, 3, 4]
+
+
+def test_the_mouse_panel(data_dir):
+    panel = read_panel(data_dir / "plink_mouse_hs1940" / "mouse_hs1940.bed")
+    assert panel.traits == [f"pheno{number}" for number in range(1, 7)]
+    assert len(panel.markers) + sum(map(len, panel.dropped.values())) == 12_226
+    assert panel.markers["cM"].notna().all() and panel.markers["bp"].min() > 0
