@@ -6,7 +6,6 @@ the rest of an adapter's `Result`; a bare estimator has none.
 
 import io
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -24,9 +23,8 @@ _DPI = 200
 
 def exported(model: HSGMRFRegressor, result: Result | None, level: float) -> dict[str, Any]:
     """Everything that an R result holds."""
-    with TemporaryDirectory() as folder:
-        model.save(path := Path(folder, "fit.nc"))
-        saved = {"fit": path.read_bytes(), "state": result and freeze(result, model)}
+    model.save(image := io.BytesIO())
+    saved = {"fit": image.getvalue(), "state": result and freeze(result, model)}
     return _view(model, result, level) | {"saved": saved}
 
 
@@ -75,9 +73,7 @@ def _view(model: HSGMRFRegressor, result: Result | None, level: float) -> dict[s
 
 
 def _model(saved: dict[str, Any]) -> HSGMRFRegressor:
-    with TemporaryDirectory() as folder:
-        (path := Path(folder, "fit.nc")).write_bytes(saved["fit"])
-        return load_fit(path)
+    return load_fit(io.BytesIO(saved["fit"]))
 
 
 def _restored(saved: dict[str, Any], level: float) -> tuple[HSGMRFRegressor, Result | None]:

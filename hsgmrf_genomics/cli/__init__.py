@@ -44,7 +44,7 @@ class _ShowVersion(argparse.Action):
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="hsgmrf",
-        description="Find QTL regions, spectral bands and gene modules with the horseshoe GMRF model.",
+        description="Find QTL regions, bands and gene modules with the horseshoe GMRF model.",
         epilog="Start with: hsgmrf demo",
     )
     parser.add_argument(

@@ -4,6 +4,7 @@ import numbers
 import os
 import warnings
 from contextlib import closing
+from io import BytesIO
 from typing import Any, Self
 
 import numpy as np
@@ -218,7 +219,7 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
             "constant_columns": [str(name) for name in self.graph_.nodes[posterior.x_sd == 0]],
         }
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str] | BytesIO) -> None:
         """Write the fit as netCDF, for `load_fit`, ArviZ or xarray."""
         from hsgmrf_genomics.model.storage import write_fit
 
@@ -282,7 +283,7 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
         return matrix, unpenalised
 
 
-def load_fit(path: str | os.PathLike[str]) -> HSGMRFRegressor:
+def load_fit(path: str | os.PathLike[str] | BytesIO) -> HSGMRFRegressor:
     """Open a fit that `HSGMRFRegressor.save` or a command wrote."""
     from hsgmrf_genomics.model.storage import read_fit
 

@@ -19,6 +19,7 @@ from hsgmrf_genomics.io.atomic import replacing_file
 from hsgmrf_genomics.model.posterior import Posterior
 
 FORMAT_VERSION = 1
+FitFile = str | os.PathLike[str] | io.BytesIO
 
 # variable: (attribute, dimensions)
 Layout = dict[str, tuple[str, tuple[str, ...]]]
@@ -48,10 +49,7 @@ _NUMBERS = ("y_sd", "standard_error", "kinship_ratio", "n_samples", "n_sweeps", 
 
 
 def write_fit(
-    path: str | os.PathLike[str],
-    posterior: Posterior,
-    settings: dict[str, Any],
-    metadata: dict[str, Any],
+    target: FitFile, posterior: Posterior, settings: dict[str, Any], metadata: dict[str, Any]
 ) -> None:
     names = {"predictor": posterior.graph.nodes, "covariate": posterior.covariate_names}
     record = {
@@ -61,7 +59,8 @@ def write_fit(
         "settings": settings,
         "metadata": metadata,
     }
-    image = io.BytesIO()  # HDF5 crashes when it meets a full disk itself
+    # HDF5 crashes when it meets a full disk itself, so it writes to memory.
+    image = target if isinstance(target, io.BytesIO) else io.BytesIO()
     with h5netcdf.File(image, "w") as file:
         file.attrs["format_version"] = FORMAT_VERSION
         file.attrs["hsgmrf_genomics_version"] = version("hsgmrf-genomics")
@@ -69,8 +68,9 @@ def write_fit(
         for group, layout in _POSTERIOR.items():
             _write_group(file.create_group(group), layout, posterior, names)
         _write_group(file.create_group("graph"), _GRAPH, posterior.graph, names)
-    with replacing_file(path) as draft:
-        draft.write_bytes(image.getbuffer())
+    if not isinstance(target, io.BytesIO):
+        with replacing_file(target) as draft:
+            draft.write_bytes(image.getbuffer())
 
 
 def _write_group(group: Any, layout: Layout, source: object, names: dict[str, pd.Index]) -> None:
@@ -94,9 +94,9 @@ def _write_coordinate(group: Any, dimension: str, labels: pd.Index) -> None:
         group.create_variable(dimension, (dimension,), dtype=h5py.string_dtype(), data=texts)
 
 
-def read_fit(path: str | os.PathLike[str]) -> tuple[Posterior, dict[str, Any], dict[str, Any]]:
+def read_fit(path: FitFile) -> tuple[Posterior, dict[str, Any], dict[str, Any]]:
     """The posterior, the estimator's settings and the metadata."""
-    if not Path(path).is_file():
+    if not (isinstance(path, io.BytesIO) or Path(path).is_file()):
         raise InputError(f"{path}: there is no such file.")
     try:
         with h5netcdf.File(path, "r") as file:
@@ -108,7 +108,7 @@ def read_fit(path: str | os.PathLike[str]) -> tuple[Posterior, dict[str, Any], d
         ) from fault
 
 
-def _check_version(path: str | os.PathLike[str], found: int) -> None:
+def _check_version(path: FitFile, found: int) -> None:
     if found > FORMAT_VERSION:
         raise InputError(
             f"{path} has format version {found}, but this release reads up to {FORMAT_VERSION}. "

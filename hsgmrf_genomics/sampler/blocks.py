@@ -9,7 +9,9 @@ from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 from hsgmrf_genomics.sampler.compiled import Floats, Ints
 from hsgmrf_genomics.sampler.coordinates import Forest, row_matrix
 
-LARGEST_BLOCK = 128
+# A block costs its size cubed, so a larger component is drawn in pieces, which mix more slowly.
+LARGEST_BLOCK = 512
+LARGEST_PIECE = 128
 
 
 class Blocks(NamedTuple):
@@ -81,7 +83,7 @@ def _in_pieces(moves: sparse.csc_array) -> list[sparse.csc_array]:
     size = moves.shape[1]
     if size <= LARGEST_BLOCK:
         return [moves]
-    n_pieces = -(-size // LARGEST_BLOCK)
+    n_pieces = -(-size // min(LARGEST_PIECE, LARGEST_BLOCK))
     piece = np.arange(size) * n_pieces // size
     wholes = moves @ sparse.csc_array((np.ones(size), (np.arange(size), piece)))
     return [moves[:, np.flatnonzero(piece == i)] for i in range(n_pieces)] + _in_pieces(wholes)

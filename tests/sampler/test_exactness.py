@@ -176,7 +176,7 @@ def textbook_z(graph, n_draws=2000):
     return z_between(ours.mean(axis=1), textbook_features(graph))
 
 
-@pytest.mark.parametrize("largest_block", [128, 2], ids=["whole", "in pieces"])
+@pytest.mark.parametrize("largest_block", [512, 2], ids=["whole", "in pieces"])
 @pytest.mark.parametrize("graph", CYCLIC)
 def test_cycles_agree_with_the_textbook_sampler(graph, largest_block, monkeypatch):
     monkeypatch.setattr(blocks, "LARGEST_BLOCK", largest_block)
