@@ -21,6 +21,10 @@ from hsgmrf_genomics.qtl.sex import GROUP_NAMES, x_state_values
 Genotyped: TypeAlias = Cross | Population
 ADDITIVE, DOMINANCE = "additive", "dominance"
 
+# The map-following priors give a stretch a scale in proportion to its length, so drawing the
+# dominance chain shorter makes its effects rarer. At 1, additive QTL are found less often.
+DOMINANCE_PRIOR_SHARE = 0.25
+
 _FEWEST_INDIVIDUALS = 3
 
 
@@ -44,7 +48,9 @@ class Design:
         """A chain for each chromosome and term."""
         loci = self.loci
         chains = loci.groupby([name for name in ("chrom", "term") if name in loci], sort=False)
-        positions = loci[map_unit(loci)].astype(float)
+        positions = map_positions(loci)
+        if self.has_dominance:
+            positions = positions * np.where(loci["term"] == DOMINANCE, DOMINANCE_PRIOR_SHARE, 1)
         graph = Graph.chain(chains.ngroup(), nodes=loci["name"], positions=positions)
         # A panel's alleles follow no parent, so its signs are left to the correlations.
         return graph if "allele" in loci else graph.with_signs(1)
@@ -67,6 +73,10 @@ def parallel_chains(
 def map_unit(loci: pd.DataFrame) -> str:
     """The column that holds the map: cM or, in a panel without any, bp."""
     return "cM" if loci["cM"].notna().any() else "bp"
+
+
+def map_positions(loci: pd.DataFrame) -> np.ndarray:
+    return loci[map_unit(loci)].to_numpy(dtype=float)
 
 
 def distinct_loci(loci: pd.DataFrame) -> pd.DataFrame:

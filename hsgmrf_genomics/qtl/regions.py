@@ -1,11 +1,12 @@
 """From the model's regions, which are sets of loci, to stretches of chromosome in cM and bp."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from hsgmrf_genomics.qtl.design import distinct_loci, map_unit
+from hsgmrf_genomics.qtl.design import distinct_loci, map_positions, map_unit
 from hsgmrf_genomics.qtl.parallel import centred_on_founders, join_parallel
 
 if TYPE_CHECKING:
@@ -32,7 +33,10 @@ def find_regions(
     """The QTL regions of a fit whose predictors are `loci`."""
     from hsgmrf_genomics.model import regions as core
 
-    posterior = model.posterior_
+    # Widths are measured on the map, whatever lengths the prior gave the chains.
+    posterior = replace(
+        model.posterior_, graph=replace(model.graph_, positions=map_positions(loci))
+    )
     if n_founders:
         posterior = centred_on_founders(posterior, n_founders)
     # In a panel it is linkage disequilibrium, and not distance, that limits the resolution.

@@ -9,7 +9,7 @@ import pandas as pd
 
 from hsgmrf_genomics.annotation import genes_in_regions
 from hsgmrf_genomics.prediction import prediction_table
-from hsgmrf_genomics.qtl.design import map_unit
+from hsgmrf_genomics.qtl.design import map_positions, map_unit
 from hsgmrf_genomics.qtl.narrative import qtl_page
 from hsgmrf_genomics.qtl.population import MULTI_PARENT
 from hsgmrf_genomics.qtl.regions import find_regions
@@ -81,7 +81,7 @@ class QTLResult(Result):
         from hsgmrf_genomics.report.genome import plot_genome
 
         unit, per_unit = ("cM", 1) if map_unit(self.loci) == "cM" else ("Mb", 1e6)
-        position = self.loci[map_unit(self.loci)].to_numpy(dtype=float) / per_unit
+        position = map_positions(self.loci) / per_unit
         regions = self.regions.assign(**(self.regions[["start", "end"]] / per_unit))
         effects = self.coefficients.assign(position=position)
         return plot_genome(effects, regions, title=self.trait, ylabel="Effect per locus", unit=unit)
