@@ -129,7 +129,7 @@ def test_short_line_is_reported(table_of):
         (b"", "is empty"),
         (b"a,b\n1,2\n1,2,5\n3,4\n", "line 3 has 3 cells"),
         (b'a,b\n1,"2\n3,4\n', "line 2: a quotation mark"),
-        (gzip.compress(b"a,b\n1,2\n")[:-6], "incomplete gzip"),
+        (gzip.compress(b"a,b\n1,2\n", mtime=0)[:-6], "incomplete gzip"),
         (b"PK\x03\x04 no workbook", "workbook"),
         (b"\x00\x01\x02\x03", "not text"),
     ],
