@@ -10,6 +10,8 @@ from hsgmrf_genomics.errors import InputError
 
 # Raised with every change that the R package must follow; rbridge/R/python.R has its twin.
 PROTOCOL = 1
+# Progress is printed through R. Ctrl-C at that moment reaches Python as this error of reticulate's.
+_JUMP_IN_R = "(Unknown exception occurred)"
 
 _OPERATIONS: dict[str, Any] = {
     "estimator": analyses.estimator,
@@ -52,4 +54,5 @@ def _run(protocol: int, operation: str, arguments: dict[str, Any]) -> Any:
 
 
 def _condition(raised: BaseException | str) -> dict[str, str]:
-    return {"kind": type(raised).__name__, "message": str(raised)}
+    kind = "KeyboardInterrupt" if str(raised) == _JUMP_IN_R else type(raised).__name__
+    return {"kind": kind, "message": str(raised)}
