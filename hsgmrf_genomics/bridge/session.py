@@ -1,7 +1,9 @@
 """The one function that R calls. Errors, warnings and Ctrl-C go back as data."""
 
+import sys
 import traceback
 import warnings
+from contextlib import redirect_stderr
 from typing import Any
 
 from hsgmrf_genomics.bridge import analyses, graphs, saved
@@ -10,7 +12,7 @@ from hsgmrf_genomics.errors import InputError
 
 # Raised with every change that the R package must follow; rbridge/R/python.R has its twin.
 PROTOCOL = 1
-# Progress is printed through R. Ctrl-C at that moment reaches Python as this error of reticulate's.
+# Ctrl-C while R prints a line of progress reaches Python as this error of reticulate's.
 _JUMP_IN_R = "(Unknown exception occurred)"
 
 _OPERATIONS: dict[str, Any] = {
@@ -29,11 +31,15 @@ _OPERATIONS: dict[str, Any] = {
 }
 
 
-def call(request: Node) -> Node:
-    """Run an operation. The reply holds its `value` or an `error`, and the `warnings`."""
+def call(request: Node, in_terminal: bool = False) -> Node:
+    """Run an operation. The reply holds its `value` or an `error`, and the `warnings`.
+
+    In a terminal, progress bypasses R, which could swallow a Ctrl-C while it prints.
+    """
     reply: dict[str, Any] = {}
     value = to_r(None)
-    with warnings.catch_warnings(record=True) as caught:
+    progress = redirect_stderr(sys.__stderr__ if in_terminal else sys.stderr)
+    with progress, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         try:
             value = to_r(_run(**from_r(request)))

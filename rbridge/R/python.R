@@ -13,7 +13,7 @@ session <- new.env()
 
 call_python <- function(operation, ...) {
   request <- to_wire(list(protocol = PROTOCOL, operation = operation, arguments = list(...)))
-  reply <- bridge()$call(request)
+  reply <- bridge()$call(request, .Platform$GUI %in% c("X11", "unknown", "RTerm"))
   conditions <- from_wire(reply[["conditions"]])
   for (each in conditions$warnings) {
     warning(warningCondition(each$message, class = classes_of(each, "hsgmrf_warning")))
