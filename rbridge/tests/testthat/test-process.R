@@ -14,7 +14,10 @@ test_that("progress shows, Ctrl-C interrupts, and the session goes on", {
   withr::defer(process$kill_tree())
   expect_match(read_until(process, "sweeps a chain"), "sweeps a chain", all = FALSE)
   process$interrupt()
-  output <- read_until(process, seconds = 30)
+  output <- read_until(process, "^interrupted", seconds = 15)
+  # Under reticulate 1.28 about one press in a hundred never reaches Python.
+  if (!any(grepl("^interrupted", output))) process$interrupt()
+  output <- c(output, read_until(process, seconds = 30))
   expect_match(output, "^interrupted", all = FALSE)
   expect_match(output, "^samples 40", all = FALSE)
 })
