@@ -11,6 +11,7 @@ import pandas as pd
 
 from hsgmrf_genomics import Panel, map_qtl, read_panel
 from hsgmrf_genomics.io.table import Table
+from hsgmrf_genomics.model.relatedness import marker_shares
 
 from .qtl.__main__ import positive
 
@@ -114,7 +115,7 @@ def main() -> None:
     if args.chromosomes:
         panel = on_chromosomes(panel, args.chromosomes)
         # What the default computes when it sees every chromosome.
-        args.kinship = args.kinship or genome @ genome.T / genome.shape[1]
+        args.kinship = args.kinship or (genome * marker_shares(genome)) @ genome.T
     rows = pd.DataFrame(
         [run_trait(panel, genome, index, args) for index in range(args.traits)], dtype=float
     )

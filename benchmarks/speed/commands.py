@@ -55,7 +55,7 @@ def main() -> None:
     inputs = ("--cross-type", "riself", "--map", cross.with_name("map.csv"), "--genes", genes)
     cases = {
         "cross": ((cross, "--trait", "it2011", *inputs), (R_QTL, cross)),
-        "panel": ((mouse.with_suffix(".bed"), "--trait", "trait1"), (BGLR, mouse)),
+        "panel": ((mouse.with_suffix(".bed"), "--trait", "pheno1"), (BGLR, mouse)),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", nargs="+", choices=cases, default=list(cases))

@@ -143,7 +143,7 @@ def _polygenic_draws(
     A draw from their prior is corrected by its misfit (Bhattacharya et al. 2016).
     """
     n = len(data.y)
-    variance = data.whitening.ratio * n / ((n - 1) * np.count_nonzero(data.x_sd))
+    variance = data.whitening.ratio * data.polygenic_shares * n / (n - 1)
     prior = noise_sd * np.sqrt(variance) * rng.standard_normal(effects.shape)
     errors = noise_sd * data.whitening.shrink * rng.standard_normal((len(effects), n))
     along_basis = data.y_on_basis - on_basis - prior @ data.x_on_basis.T

@@ -14,9 +14,26 @@ from hsgmrf_genomics.errors import InputError
 from hsgmrf_genomics.sampler.compiled import Floats
 
 Kinship = Floats | Literal["markers"] | None
+LD_REACH = 256
 RATIOS = np.append(0, np.geomspace(1e-3, 30, 200))
 # A kinship matrix that was saved with few digits has slightly negative eigenvalues.
 LEAST_EIGENVALUE = -0.05
+
+
+def marker_shares(X: Floats) -> Floats:
+    """Each standardised marker's share of the polygenic variance, summing to 1.
+
+    It is inverse to the marker's LD score, the sum of its squared correlations with the markers
+    around it. Otherwise a block of near copies would dominate the kinship and absorb its own QTL.
+    """
+    n, p = X.shape
+    scores = np.empty(p)
+    for first in range(0, p, LD_REACH):
+        around = X[:, max(first - LD_REACH, 0) : first + 2 * LD_REACH]
+        correlations = X[:, first : first + LD_REACH].T @ around / (n - 1)
+        scores[first : first + LD_REACH] = (correlations**2).sum(axis=1)
+    shares = X.any(axis=0) / np.maximum(scores, 1)
+    return shares / max(shares.sum(), 1e-300)
 
 
 @dataclass(frozen=True)
@@ -30,6 +47,7 @@ class Whitening:
 
     @classmethod
     def of(cls, weights: Floats, kinship: Floats | None, unpenalised: Floats, y: Floats) -> Self:
+        """Only the lower triangle of `kinship` is read."""
         root_weights = np.sqrt(weights / weights.mean())
         if kinship is None or not kinship.any():
             return cls(root_weights, None, np.ones(len(y)), 0.0)

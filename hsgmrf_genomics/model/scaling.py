@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import linalg
 
 from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
-from hsgmrf_genomics.model.relatedness import Kinship, Whitening
+from hsgmrf_genomics.model.relatedness import Kinship, Whitening, marker_shares
 from hsgmrf_genomics.sampler.compiled import Floats
 
 # A column whose values differ by less than this share of their size differs by rounding alone.
@@ -61,6 +61,7 @@ class Scaled:
     y_mean: float
     y_unit: float  # one unit of y here, in the user's units
     covariance_root: Floats
+    polygenic_shares: Floats  # by predictor, where they gave the kinship
     whitening: Whitening
     basis: Floats  # (n, directions): orthonormal, spanning what was projected out
     from_basis: Floats  # to the intercept and the covariates' coefficients
@@ -77,7 +78,10 @@ class Scaled:
         X, n = _on_grid(X), len(X)
         # Rotated, so that a saved fit holds the predictors' covariance and no sample's values.
         root = linalg.qr(X.astype(np.float32), mode="raw", overwrite_a=True)[1] / (n - 1) ** 0.5
-        kinship = X @ X.T if isinstance(given.kinship, str) else given.kinship
+        kinship, shares = given.kinship, np.empty(0)
+        if isinstance(kinship, str):
+            shares = marker_shares(X)
+            kinship = linalg.blas.dsyrk(1.0, X * np.sqrt(shares), lower=True)
         whitening = Whitening.of(given.weights, kinship, unpenalised, _on_grid(trait.copy())[:, 0])
 
         X, y = whitening.apply(X), whitening.apply(trait)[:, 0]
@@ -91,7 +95,17 @@ class Scaled:
         left_sd = np.sqrt(y @ y / (n - 1))
         y_mean, y_unit = (0.0, 1.0) if given.binary else (y_mean, y_sd * left_sd)
         return cls(
-            *(_on_grid(X), _on_grid(y / left_sd), x_mean, x_sd, y_mean, y_unit, root, whitening),
+            *(
+                _on_grid(X),
+                _on_grid(y / left_sd),
+                x_mean,
+                x_sd,
+                y_mean,
+                y_unit,
+                root,
+                shares,
+                whitening,
+            ),
             *(basis, to_user @ np.linalg.inv(triangle), x_on_basis, y_on_basis / left_sd),
         )
 

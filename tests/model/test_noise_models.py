@@ -72,6 +72,16 @@ def test_kinship_from_markers_predicts_as_ridge_regression_does(polygenic, tmp_p
     assert np.array_equal(load_fit(tmp_path / "fit.nc").predict(X[:5]), model.predict(X[:5]))
 
 
+def test_markers_that_crowd_a_qtl_do_not_absorb_it():
+    rng = np.random.default_rng(4)
+    crowd = rng.normal(size=(300, 1)) + 0.2 * rng.normal(size=(300, 150))
+    X = np.hstack([rng.normal(size=(300, 200)), crowd])
+    y = X[:, :200] @ rng.normal(0, 0.07, 200) + 0.7 * crowd.mean(axis=1) + rng.normal(size=300)
+    model = HSGMRFRegressor(Graph.chain(350), prior="hs", n_draws=200, random_state=0)
+    total = model.fit(X, y, kinship="markers").draws_[..., 200:].sum(axis=2)
+    assert abs(total.mean() - 0.7) < 3 * total.std() < 0.5
+
+
 def test_kinship_is_matched_by_id():
     rng = np.random.default_rng(2)
     ids = [f"mouse {i}" for i in range(40)]
