@@ -1,4 +1,6 @@
 import dataclasses
+import json
+from pathlib import Path
 
 import h5netcdf
 import numpy as np
@@ -63,3 +65,18 @@ def test_damaged_and_newer_files_are_refused(saved, tmp_path):
         file.attrs["format_version"] = 99
     with pytest.raises(InputError, match="version 99"):
         load_fit(path)
+
+
+def test_a_fit_of_format_1_still_opens_whole():
+    """The fixture was saved by release 0.1.0, beside what it held. Never write it again."""
+    path = Path(__file__).with_name("fixtures") / "format_1.nc"
+    expected, model = json.loads(path.with_suffix(".json").read_text()), load_fit(path)
+    described = model.describe()
+    for key in ("n_samples", "seed", "diagnostics", "noise_sd", "kinship_share"):
+        assert described[key] == pytest.approx(expected["describe"][key])
+    assert model.metadata_ == expected["metadata"]
+    assert model.graph_.edges.tolist() == expected["edges"]
+    assert model.coef_ == pytest.approx(expected["coef"])
+    ones = pd.DataFrame(1.0, [0], model.graph_.nodes)
+    assert model.predict(ones, [2.0])[0] == pytest.approx(expected["prediction"])
+    assert "m1" in model.regions()["members"][0]
