@@ -1,6 +1,7 @@
 """The `hsgmrf` command. A command imports what it needs only when it runs, so help is instant."""
 
 import argparse
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     options = vars(_parser().parse_args(argv))
     run = options.pop("run")
+    gc.set_threshold(200_000)  # by default, collections take a tenth of a short run
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
