@@ -79,4 +79,4 @@ def test_a_fit_of_format_1_still_opens_whole():
     assert model.coef_ == pytest.approx(expected["coef"])
     ones = pd.DataFrame(1.0, [0], model.graph_.nodes)
     assert model.predict(ones, [2.0])[0] == pytest.approx(expected["prediction"])
-    assert "m1" in model.regions()["members"][0]
+    assert (model.posterior_.covariance_root**2).sum(axis=0) == pytest.approx(1, rel=1e-5)
