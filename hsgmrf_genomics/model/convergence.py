@@ -13,6 +13,8 @@ FIRST_DRAWS = 400
 # Past this many draws a chain, every other one is let go, so memory does not grow with time.
 MOST_DRAWS = 1600
 WATCHED = 32
+# Stopping at the first look that passes favours runs whose ESS is overestimated, so aim higher.
+ESS_MARGIN = 2
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ def draw_until_converged(
     draws, thin = chains.advance(min(FIRST_DRAWS, max_sweeps)), 1
     last_sweep = chains.sweeps - draws.shape[1] + max_sweeps
     most_draws = max(MOST_DRAWS, int(4 * targets.ess))
-    watched = judged[:0]
+    targets, watched = Targets(ESS_MARGIN * targets.ess, targets.rhat), judged[:0]
     while True:
         capped = chains.sweeps + 2 * thin > last_sweep
         # The coefficients that were worst before usually show that it is too soon to stop.
