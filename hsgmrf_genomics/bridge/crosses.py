@@ -1,6 +1,7 @@
-"""R/qtl's and qtl2's objects, as rbridge/R/crosses.R sends them, as a `Cross`."""
+"""R/qtl's and qtl2's objects, as rbridge/R/crosses.R sends them, in the terms of `qtl`."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,31 +10,45 @@ import pandas as pd
 from hsgmrf_genomics.bridge.factors import keeping_r_types
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.io.qtl2 import Qtl2Data
+from hsgmrf_genomics.io.rdata_probabilities import Chromosome, Qtl2Probabilities
 from hsgmrf_genomics.io.table import Table
-from hsgmrf_genomics.qtl.assembly import assemble_cross
-from hsgmrf_genomics.qtl.cross import Cross
-from hsgmrf_genomics.qtl.crosstypes import AA, AB, BB, check_cross_type, is_sex_linked
-from hsgmrf_genomics.qtl.probabilities import ProbabilityCross
-from hsgmrf_genomics.qtl.qtl2_source import (
-    INBRED,
-    NUMBERED,
-    physical_positions,
-    qtl2_source,
-    with_x_named,
-)
+from hsgmrf_genomics.qtl.assembly import Source, assemble_cross
+from hsgmrf_genomics.qtl.bcsft import bcsft_name
+from hsgmrf_genomics.qtl.crosstypes import BB, check_cross_type, check_design, is_sex_linked
+from hsgmrf_genomics.qtl.design import Genotyped
+from hsgmrf_genomics.qtl.qtl2_probabilities import cross_from_probabilities
+from hsgmrf_genomics.qtl.qtl2_source import genotype_names, physical_positions, qtl2_source
 from hsgmrf_genomics.qtl.sex import FEMALE, MALE, REVERSE_FEMALE, stated_x_groups
+
+_FEMALE_MAP = "The cross has a map for each sex. The female one was used for both."
 
 
 def cross_from_r(
     sent: dict[str, Any], cross_type: str | None = None, pheno: Any = None, map: Any = None
-) -> Cross:
+) -> Genotyped:
     """The options are those of `read_cross`."""
-    design = check_cross_type(sent["cross_type"])
+    found = genotypes_from_r(sent, cross_type)
+    if isinstance(found, Source):
+        return assemble_cross(found, pheno, map)
+    return cross_from_probabilities(found, cross_type, pheno, _with_positions(sent, map))
+
+
+def genotypes_from_r(sent: dict[str, Any], stated: str | None = None) -> Source | Qtl2Probabilities:
+    """Not yet checked as a whole cross, which a few new individuals are not."""
     if "probabilities" in sent:
-        if cross_type not in (None, design):
-            raise InputError(f"The probabilities have the cross type {design}, not {cross_type}.")
-        return _from_probabilities(sent, design, pheno)
-    return assemble_cross(qtl2_source(_as_qtl2(sent, design), cross_type), pheno, map)
+        return _probabilities(sent)
+    source = qtl2_source(_as_qtl2(sent, _design(sent)), stated)
+    return replace(source, notes=[*source.notes, _FEMALE_MAP]) if sent.get("two_maps") else source
+
+
+def _design(sent: dict[str, Any]) -> str:
+    if sent["format"] != "R/qtl":
+        return check_cross_type(sent["cross_type"])
+    if sent["cross_type"] != "bcsft":
+        return check_design(sent["cross_type"])
+    if np.size(sent["scheme"]) != 2:
+        raise InputError("A bcsft cross needs its attribute scheme. Set it with convert2bcsft().")
+    return check_design(bcsft_name(*map(int, sent["scheme"])))
 
 
 def _as_qtl2(sent: dict[str, Any], design: str) -> Qtl2Data:
@@ -46,7 +61,7 @@ def _as_qtl2(sent: dict[str, Any], design: str) -> Qtl2Data:
         on_x = gmap.index[gmap["chrom"].isin(x_chromosomes)]
         if len(on_x):
             numbers[on_x] = _x_as_qtl2(numbers[on_x].to_numpy(), phenotypes, design)
-    codes = _codes(design, *_several(sent["alleles"])[:2])
+    codes = genotype_names(design, _several(sent["alleles"]))
     if not numbers.isin(range(len(codes) + 1)).all(axis=None):
         raise InputError(f"The genotypes of a {design} cross must be 1 to {len(codes)}.")
     written = np.array(["", *codes], dtype=object)[numbers.to_numpy()]
@@ -75,30 +90,27 @@ def _x_as_qtl2(stored: np.ndarray, phenotypes: pd.DataFrame, design: str) -> np.
     return np.where(is_bb, BB, stored)
 
 
-def _codes(design: str, a: str, b: str) -> list[str]:
-    """The names of the genotypes that R numbers 1, 2, ..."""
-    if a == b:
-        raise InputError(f"The cross has the same name for both alleles: {a!r}.")
-    names = [a + a, a + b, b + b, f"not {b}{b}", f"not {a}{a}"]
-    return [names[genotype - AA] for genotype in NUMBERED.get(design, INBRED)]
-
-
-def _from_probabilities(sent: dict[str, Any], design: str, pheno: Any) -> ProbabilityCross:
-    declared, given = _several(sent["x_chromosomes"]), sent["probabilities"]
-    names = with_x_named(pd.Series(list(given)), declared, design)[0]
-    renamed = dict(zip(given, names, strict=True))
-    loci = sent["gmap"].rename(columns={"pos": "cM"}).replace({"chrom": renamed})
-    if (pmap := _map(sent["pmap"])) is not None:
-        loci = loci.assign(**physical_positions(pmap["pos"].reindex(loci["marker"]).to_numpy()))
-    codes = _codes(design, *_several(sent["alleles"])[:2])
-    return ProbabilityCross.of(
-        design,
-        {renamed[name]: each for name, each in given.items()},
-        individuals=_several(sent["individuals"]),
-        loci=loci,
-        pheno=pheno,
-        alleles=(codes[0], codes[BB - AA if design == "f2" else AB - AA]),
+def _probabilities(sent: dict[str, Any]) -> Qtl2Probabilities:
+    return Qtl2Probabilities(
+        cross_type=sent["cross_type"],
+        chromosomes={
+            name: Chromosome(values, *map(_several, axes))
+            for name, (values, *axes) in sent["probabilities"].items()
+        },
+        x_chromosomes=_several(sent["x_chromosomes"]),
+        alleles=_several(sent["alleles"]),
+        of_alleles=sent["of_alleles"],
     )
+
+
+def _with_positions(sent: dict[str, Any], table: Any) -> Any:
+    """qtl2's lists of positions as one table, or else the `table` that was given."""
+    if sent["gmap"] is None:
+        return table
+    loci = sent["gmap"].rename(columns={"pos": "cM"}).reset_index(drop=True)
+    if (pmap := _map(sent["pmap"])) is None:
+        return loci
+    return loci.assign(**physical_positions(pmap["pos"].reindex(loci["marker"]).to_numpy()))
 
 
 def _several(value: str | Iterable[str]) -> list[str]:

@@ -4,14 +4,13 @@ from typing import Any
 
 import pandas as pd
 
-from hsgmrf_genomics.bridge.crosses import cross_from_r
+from hsgmrf_genomics.bridge.crosses import genotypes_from_r
 from hsgmrf_genomics.bridge.factors import keeping_r_types
 from hsgmrf_genomics.bridge.options import checked
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.model import HSGMRFRegressor
-from hsgmrf_genomics.qtl.probabilities import ProbabilityCross
+from hsgmrf_genomics.qtl.new_genotypes import read_new_samples
 from hsgmrf_genomics.qtl.result import QTLResult
-from hsgmrf_genomics.qtl.study import Options, Study
 from hsgmrf_genomics.report.result import Result
 from hsgmrf_genomics.spectra.result import SpectraResult
 
@@ -25,10 +24,9 @@ def predictions(
     options: dict[str, Any],
 ) -> pd.DataFrame:
     """The columns id and fit, and lwr and upr unless `interval` is "none"."""
-    if isinstance(result, QTLResult) and isinstance(newdata, dict):
-        newdata, phenotypes = _from_cross(result, newdata)
-        if "covariates" not in options and len(wanted := model.posterior_.covariate_names):
-            options = options | {"covariates": _covariates(phenotypes, wanted)}
+    if isinstance(result, QTLResult):
+        newdata, coded = checked(_from_genotypes)(model, newdata, **options)
+        options = {"covariates": coded}
     elif result is not None:
         return _by_the_adapter(result, newdata, interval, options)
     names = model.graph_.nodes
@@ -55,19 +53,10 @@ def _by_the_adapter(
     )
 
 
-def _from_cross(result: QTLResult, sent: dict[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The dosages, and the columns that may be covariates."""
-    cross, settings = cross_from_r(sent), result.settings
-    fitted, new = (settings["cross_type"], result.alleles), (cross.cross_type, cross.alleles)
-    if fitted != new:
-        raise InputError(f"The fit has the cross type and genotypes {fitted}, but newdata {new}.")
-    used = () if isinstance(cross, ProbabilityCross) else ("step", "error_prob", "map_function")
-    design = Study.read(cross, Options(**{name: settings[name] for name in used})).design
-    return design.dosage, cross.phenotypes.assign(**design.covariates)
-
-
-def _covariates(phenotypes: pd.DataFrame, wanted: pd.Index) -> pd.DataFrame:
-    """A QTL fit does not record a factor's first level, so a new level would pass for it."""
-    if not wanted.isin(phenotypes.columns).all():
-        raise InputError(f"Give covariates, with the numeric columns {name_a_few(wanted, 20)}.")
-    return phenotypes[wanted]
+def _from_genotypes(
+    model: HSGMRFRegressor, newdata: Any, covariates: Any = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The predictors and the coded covariates, by ID."""
+    source = genotypes_from_r(newdata) if isinstance(newdata, dict) else newdata
+    predictors, coded = read_new_samples(model, source, keeping_r_types(covariates))
+    return pd.DataFrame(predictors, coded.index, model.graph_.nodes), coded

@@ -9,7 +9,9 @@ from hsgmrf_genomics.cli.common import add_common_arguments, comma_separated, de
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "cross", metavar="CROSS", help="R/qtl, R/qtl2, PLINK, VCF or a table of genotypes"
+        "cross",
+        metavar="CROSS",
+        help="R/qtl, R/qtl2, PLINK, VCF, a table of genotypes, or qtl2's probabilities as .rds",
     )
     add = parser.add_mutually_exclusive_group(required=True).add_argument
     add(

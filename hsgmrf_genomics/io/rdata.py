@@ -1,7 +1,7 @@
 """R's data files: RData and RDS."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,19 +23,24 @@ def read_r_objects(path: FilePath) -> dict[str, pd.DataFrame | pd.Series]:
 
     Lists are opened, and so are data frames that hold a matrix. What has no names has a RangeIndex.
     """
+    found = convert_r_file(path, {"data.frame": _data_frame})
+    return dict(_flatten(found, "" if isinstance(found, dict) else Path(path).stem))
+
+
+def convert_r_file(path: FilePath, classes: Mapping[str, Callable[[Any, Any], Any]]) -> Any:
+    """A file's content. `classes` build R's classes from their values and attributes."""
     import rdata
 
     content = read_bytes(path)
-    constructors = {**rdata.conversion.DEFAULT_CLASS_MAP, "data.frame": _data_frame}
+    constructors: dict[Any, Any] = {**rdata.conversion.DEFAULT_CLASS_MAP, **classes}
     try:
         with warnings.catch_warnings():
             # It warns of each class that it has no use for, such as AsIs.
             warnings.simplefilter("ignore", UserWarning)
             parsed = rdata.parser.parse_data(content)
-            found = rdata.conversion.convert(parsed, constructors, default_encoding="utf-8")
+            return rdata.conversion.convert(parsed, constructors, default_encoding="utf-8")
     except Exception as error:  # a damaged file fails in any of the parser's layers
         raise InputError(f"{path} cannot be read as RData or RDS: {error}") from error
-    return dict(_flatten(found, "" if isinstance(found, dict) else Path(path).stem))
 
 
 def _data_frame(columns: Mapping[str, Any], attributes: Mapping[str, Any]) -> Any:
@@ -63,11 +68,11 @@ def _flatten(value: Any, name: str) -> Iterator[tuple[str, pd.DataFrame | pd.Ser
     elif isinstance(value, pd.Categorical):
         yield name, pd.Series(value)
     elif getattr(value, "ndim", 0) == 1:
-        yield name, pd.Series(_values(value), *_names(value))
+        yield name, pd.Series(_values(value), *axis_names(value))
 
 
 def _matrix(array: Any) -> pd.DataFrame:
-    return pd.DataFrame(_values(array), *_names(array))
+    return pd.DataFrame(_values(array), *axis_names(array))
 
 
 def _values(array: Any) -> np.ndarray:
@@ -76,6 +81,6 @@ def _values(array: Any) -> np.ndarray:
     return np.ma.filled(array.astype(float), np.nan) if masked else np.asarray(array)
 
 
-def _names(array: Any) -> list[pd.Index | None]:
+def axis_names(array: Any) -> list[pd.Index | None]:
     """The names along each axis. Only an array that has some comes as xarray's."""
     return [array.indexes.get(axis) for axis in getattr(array, "dims", ())]

@@ -19,13 +19,13 @@ from hsgmrf_genomics.qtl.linkage import (
     check_marker_order,
     check_physical_order,
     estimate_positions,
+    widely_typed,
 )
 from hsgmrf_genomics.qtl.phenotypes import align_phenotypes, typed_phenotypes, with_columns_of
 from hsgmrf_genomics.qtl.segregation import contrasted_genotype, settle_cross_type, store_genotypes
 from hsgmrf_genomics.qtl.sex import store_x_genotypes
 
 OFF_THE_MAP = ("un", "unknown", "unmapped", "unplaced", "y", "m", "mt")
-_LEAST_TYPED_SHARE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,7 +178,7 @@ def _with_checked_map(cross: Cross, sources: dict[str, str], notes: list[str]) -
         return replace(
             cross, markers=cross.markers.assign(cM=estimate_positions(cross)), notes=notes
         )
-    check_linkage(_widely_typed(meioses), sources["cM"])
+    check_linkage(widely_typed(meioses), sources["cM"])
     if "bp" in sources:
         check_physical_order(cross.markers, sources["bp"])
     return replace(cross, notes=notes)
@@ -191,11 +191,3 @@ def _meioses(cross: Cross) -> Cross:
     rows = as_backcrosses(cross.genotypes)
     nothing = pd.DataFrame(index=range(len(rows)))
     return Cross("bc", rows, list(map(str, nothing.index)), cross.markers, nothing)
-
-
-def _widely_typed(cross: Cross) -> Cross:
-    """Without the markers that were typed in a few recombinants, which look unlinked by design."""
-    typed = pd.Series(np.count_nonzero(cross.genotypes, axis=0))
-    best = typed.groupby(cross.markers["chrom"]).transform("max")
-    kept = (typed >= _LEAST_TYPED_SHARE * best).to_numpy()
-    return replace(cross, markers=cross.markers[kept], genotypes=cross.genotypes[:, kept])

@@ -56,6 +56,11 @@ def advanced_cross(name: str) -> Advanced | None:
     return Advanced(3 if selfings else 2, backcrosses=s, selfings=selfings)
 
 
+def bcsft_name(s: int, t: int) -> str:
+    """The name of the design with R/qtl's scheme (s, t)."""
+    return "bc" if (s, t) == (1, 0) else f"bc{s}" * bool(s) + f"f{t}" * bool(t)
+
+
 def _gametes(fractions: np.ndarray) -> np.ndarray:
     """(intervals, one haplotype, the other, the haplotype that is passed on)."""
     a, b, is_haplotype = *np.indices((4, 4)), np.eye(4)

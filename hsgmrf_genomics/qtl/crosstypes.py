@@ -32,7 +32,7 @@ def check_cross_type(name: str) -> str:
         raise InputError("Say how the lines were inbred: --cross-type riself or risib.")
     raise InputError(
         f"The cross type {name!r} is not supported. Use {CROSS_TYPE_OPTION}. "
-        "R/qtl's text files may also be 4way, or a BCsFt such as bc2, f3 or bc1f4."
+        "R/qtl's text files and objects may also be 4way, or a BCsFt such as bc2, f3 or bc1f4."
     )
 
 

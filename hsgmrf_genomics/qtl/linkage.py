@@ -1,6 +1,7 @@
 """What the genotypes say about the map: distances, and whether its neighbours are linked."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ _ERROR_PROB = 1e-4
 # Unlinked neighbours are put 115 cM apart, not infinitely far.
 _LOOSEST_FRACTION = 0.45
 _UNLINKED_CM = 80
+_LEAST_TYPED_SHARE = 0.5
 # Neighbours break the map if their correlation is this far short of it, and beyond chance.
 _SHORTFALL, _Z_SCORE = 0.35, 4
 _MOST_BROKEN_SHARE, _FEWEST_BROKEN = 0.3, 3
@@ -93,6 +95,14 @@ def check_physical_order(markers: pd.DataFrame, source: str) -> None:
             f"The positions in bp in {source} do not follow the order in cM (rank correlation "
             f"{np.median(agreement):.2f} in a typical chromosome). The map may be shuffled."
         )
+
+
+def widely_typed(cross: Cross) -> Cross:
+    """Without the markers that were typed in a few recombinants, which look unlinked by design."""
+    typed = pd.Series(np.count_nonzero(cross.genotypes, axis=0))
+    best = typed.groupby(cross.markers["chrom"]).transform("max")
+    kept = (typed >= _LEAST_TYPED_SHARE * best).to_numpy()
+    return replace(cross, markers=cross.markers[kept], genotypes=cross.genotypes[:, kept])
 
 
 def _too_many(flags: np.ndarray) -> bool:

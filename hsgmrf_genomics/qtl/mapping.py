@@ -11,7 +11,9 @@ from hsgmrf_genomics.io.output import folder_names
 from hsgmrf_genomics.io.table import TableSource
 from hsgmrf_genomics.io.text_formats import json_ready
 from hsgmrf_genomics.qtl.design import Genotyped
+from hsgmrf_genomics.qtl.founders import FounderCross
 from hsgmrf_genomics.qtl.options import Options
+from hsgmrf_genomics.qtl.probabilities import ProbabilityCross
 from hsgmrf_genomics.qtl.response import Response, unphenotyped_covariates
 from hsgmrf_genomics.qtl.result import PREDICTIONS, QTLResult, Unphenotyped, table_files
 from hsgmrf_genomics.qtl.study import Study
@@ -54,8 +56,8 @@ def map_qtl(
 
     Parameters
     ----------
-    cross : the path of an R/qtl, R/qtl2, PLINK or VCF file, a plain table of genotypes, or a
-        `Cross`, `Panel` or `FounderCross`.
+    cross : the path of an R/qtl, R/qtl2, PLINK or VCF file, a plain table of genotypes, an .rds
+        of qtl2's probabilities (with `map` and `pheno`), or a `Cross`, `Panel` or `FounderCross`.
     trait : the name of a phenotype.
     cross_type, pheno, map, genotypes : how to read the file; see `read_cross`.
     min_maf : for a panel; see `read_panel`.
@@ -220,6 +222,7 @@ def _settings(study: Study, response: Response) -> dict[str, object]:
         "kinship": response.kinship_source,
         "groups": options.groups,
         "rule": options.rule,
+        "probabilities_given": isinstance(study.cross, ProbabilityCross | FounderCross),
         "step": options.step,
         "error_prob": options.error_prob,
         "map_function": options.map_function,

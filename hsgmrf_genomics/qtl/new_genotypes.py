@@ -9,8 +9,13 @@ import pandas as pd
 from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
 from hsgmrf_genomics.io.allele_counts import NO_CALL
 from hsgmrf_genomics.io.covariates import encode_covariates
+from hsgmrf_genomics.io.rdata_probabilities import (
+    Qtl2Probabilities,
+    is_saved_by_r,
+    read_qtl2_probabilities,
+)
 from hsgmrf_genomics.io.table import TableSource
-from hsgmrf_genomics.qtl.assembly import cross_phenotypes, store_calls
+from hsgmrf_genomics.qtl.assembly import Source, cross_phenotypes, store_calls
 from hsgmrf_genomics.qtl.codes import Calls
 from hsgmrf_genomics.qtl.cross import Cross
 from hsgmrf_genomics.qtl.crosstypes import AA, MISSING
@@ -20,6 +25,7 @@ from hsgmrf_genomics.qtl.panel import Panel, is_panel, panel_phenotypes, read_al
 from hsgmrf_genomics.qtl.phenotypes import matched_phenotypes, typed_phenotypes
 from hsgmrf_genomics.qtl.population import MULTI_PARENT, Population
 from hsgmrf_genomics.qtl.probabilities import ProbabilityCross
+from hsgmrf_genomics.qtl.qtl2_probabilities import cross_from_probabilities
 from hsgmrf_genomics.qtl.reading import read_source
 from hsgmrf_genomics.qtl.response import with_indicators
 from hsgmrf_genomics.qtl.segregation import contrasted_genotype
@@ -59,6 +65,12 @@ def read_new_samples(
 def _matched(source: Any, pheno: TableSource | None, fit: dict[str, Any]) -> Genotyped:
     loci = distinct_loci(pd.DataFrame(fit["loci"])).rename(columns={"name": "marker"})
     design = fit["settings"]["cross_type"]
+    if is_saved_by_r(source):
+        source = read_qtl2_probabilities(source)
+    if isinstance(source, Qtl2Probabilities):
+        source = _at_fitted_loci(source, pheno, loci)
+    if isinstance(source, Source) and source.cross_type != design:
+        raise InputError(f"The fit has the design {design}, but these {source.cross_type}.")
     if isinstance(source, Cross | Population):
         found, fitted = (source.cross_type, list(source.alleles)), (design, fit["alleles"])
         if found != fitted:
@@ -70,6 +82,14 @@ def _matched(source: Any, pheno: TableSource | None, fit: dict[str, Any]) -> Gen
     if isinstance(source, ProbabilityCross | Population):
         return source
     return _cross(source, pheno, loci, fit)
+
+
+def _at_fitted_loci(
+    given: Qtl2Probabilities, pheno: TableSource | None, loci: pd.DataFrame
+) -> Genotyped:
+    """The fit's own map places them."""
+    kept = given.only_at(pd.Index(loci["marker"]))
+    return cross_from_probabilities(kept, pheno=pheno, map=loci[["marker", "chrom", "cM"]])
 
 
 def _design(new: Genotyped, settings: dict[str, Any]) -> Design:
@@ -130,9 +150,7 @@ def _cross(
         table = table if pheno is None else matched_phenotypes(pheno, ids)[0]
         stored = np.where(columns < 0, MISSING, source.genotypes[:, columns])
     else:
-        chromosomes = loci.set_index("marker")["chrom"]
-        codes, covariates = fit["settings"]["genotypes"], fit["covariate_levels"]
-        found = read_source(source, design, codes, pheno is not None, chromosomes, covariates)
+        found = source if isinstance(source, Source) else _read(source, pheno, loci, fit)
         columns = _columns(found.file.markers, loci, _MOST_ABSENT_IN_A_CROSS)
         calls = _oriented(
             found.decode(found.file.calls.part(columns=list(columns[columns >= 0]))), fit
@@ -142,6 +160,12 @@ def _cross(
         stored[:, columns >= 0], groups, _ = store_calls(calls, loci[columns >= 0], table, design)
     phenotypes = typed_phenotypes(table)
     return Cross(design, stored, ids, loci, phenotypes, x_groups=groups, phenotype_table=table)
+
+
+def _read(path: Any, pheno: TableSource | None, loci: pd.DataFrame, fit: dict[str, Any]) -> Source:
+    design, codes = fit["settings"]["cross_type"], fit["settings"]["genotypes"]
+    chromosomes = loci.set_index("marker")["chrom"]
+    return read_source(path, design, codes, pheno is not None, chromosomes, fit["covariate_levels"])
 
 
 def _oriented(calls: Calls, fit: dict[str, Any]) -> Calls:

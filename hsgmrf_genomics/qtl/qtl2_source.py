@@ -20,21 +20,21 @@ from hsgmrf_genomics.qtl.crosstypes import (
     MISSING,
     NOT_AA,
     NOT_BB,
-    check_cross_type,
+    check_design,
+    has_three_genotypes,
+    is_backcross,
     is_x,
 )
+from hsgmrf_genomics.qtl.fourway import FOUR_WAY, HIGHEST_CODE
 from hsgmrf_genomics.qtl.phenotypes import align_phenotypes
 
-# The genotypes that qtl2 numbers 1, 2, ... A backcross has BB for the males' BY on X.
-NUMBERED = {"f2": (AA, AB, BB, NOT_BB, NOT_AA), "bc": (AA, AB, BB)}
-INBRED = (AA, BB)
-_X_MATTERS = ("bc", "f2", "risib")
+_X_IS_AN_AUTOSOME = ("riself", "dh")
 _MOST_UNLISTED = 0.25
 
 
 def qtl2_source(data: Qtl2Data, stated_type: str | None) -> Source:
-    cross_type = check_cross_type(data.cross_type)
-    if stated_type is not None and check_cross_type(stated_type) != cross_type:
+    cross_type = check_design(data.cross_type)
+    if stated_type is not None and check_design(stated_type) != cross_type:
         raise InputError(f"{data.label} has the cross type {cross_type}, not {stated_type}.")
     markers = _markers(data)
     markers["chrom"], notes = with_x_named(markers["chrom"], data.x_chromosomes, cross_type)
@@ -56,11 +56,31 @@ def qtl2_source(data: Qtl2Data, stated_type: str | None) -> Source:
     )
 
 
+def genotype_names(design: str, alleles: Sequence[str]) -> list[str]:
+    """The names of the genotypes that R numbers 1, 2, ..."""
+    if design == FOUR_WAY:
+        return list(map(str, _numbered(design)))
+    a, b = alleles[:2]
+    if a == b:
+        raise InputError(f"The cross has the same name for both alleles: {a!r}.")
+    names = [a + a, a + b, b + b, f"not {b}{b}", f"not {a}{a}"]
+    return [names[genotype - AA] for genotype in _numbered(design)]
+
+
+def _numbered(design: str) -> Sequence[int]:
+    """The genotypes that R numbers 1, 2, ... A backcross has BB for the males' BY on X."""
+    if design == FOUR_WAY:
+        return range(1, HIGHEST_CODE + 1)
+    if has_three_genotypes(design):
+        return AA, AB, BB, NOT_BB, NOT_AA
+    return (AA, AB, BB) if is_backcross(design) else (AA, BB)
+
+
 def with_x_named(
     chromosomes: pd.Series, declared: Sequence[str], cross_type: str
 ) -> tuple[pd.Series, list[str]]:
     """R declares which chromosome is X, whereas a `Cross` goes by the name. Also a note."""
-    if cross_type not in _X_MATTERS:
+    if cross_type in _X_IS_AN_AUTOSOME:
         return chromosomes, []
     names = list(chromosomes.unique())
     if undeclared := [name for name in names if is_x(name) and name not in declared]:
@@ -135,7 +155,7 @@ def _aligned(cells: pd.DataFrame, ids: list[str], label: str) -> tuple[pd.DataFr
 
 def _decode(data: Qtl2Data, cross_type: str, table: Table) -> Calls:
     positions, written = pd.factorize(table.cells.to_numpy().ravel())
-    numbered = dict(enumerate(NUMBERED.get(cross_type, INBRED), 1))
+    numbered = dict(enumerate(_numbered(cross_type), 1))
     used = {code: number for code, number in data.codes.items() if code in set(written)}
     if impossible := [code for code, number in used.items() if number not in numbered]:
         raise InputError(

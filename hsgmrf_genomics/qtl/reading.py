@@ -9,6 +9,7 @@ from hsgmrf_genomics.io.genotype_table import read_genotype_table
 from hsgmrf_genomics.io.marker_map import read_marker_map
 from hsgmrf_genomics.io.qtl2 import is_qtl2, read_qtl2
 from hsgmrf_genomics.io.qtl2_control import Control
+from hsgmrf_genomics.io.rdata import is_r_file
 from hsgmrf_genomics.io.rqtl import as_cross_file, cross_file_rotations
 from hsgmrf_genomics.io.table import Table, TableSource, read_table
 from hsgmrf_genomics.io.text import FilePath
@@ -56,6 +57,8 @@ def read_source(
         if chromosomes is None:
             raise InputError("A DataFrame of genotypes needs a map with chromosomes.")
         raw = Table.from_frame(path, "The genotype table")
+    elif is_r_file(path):
+        raise InputError(f"{path} is an R file. Give qtl2's probabilities straight to map_qtl.")
     elif is_qtl2(path):
         return _qtl2_source(path, stated, codes)
     else:

@@ -4,12 +4,14 @@ import os
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from hsgmrf_genomics.annotation import match_chromosomes, read_genes
 from hsgmrf_genomics.errors import DataWarning, InputError, check_level, name_a_few
 from hsgmrf_genomics.io.covariates import labels
+from hsgmrf_genomics.io.rdata_probabilities import is_saved_by_r, read_qtl2_probabilities
 from hsgmrf_genomics.io.table import TableSource
 from hsgmrf_genomics.qtl.assembly import check_map
 from hsgmrf_genomics.qtl.cross import Cross
@@ -25,11 +27,13 @@ from hsgmrf_genomics.qtl.options import Options
 from hsgmrf_genomics.qtl.panel import Panel, is_panel, read_panel
 from hsgmrf_genomics.qtl.population import Population
 from hsgmrf_genomics.qtl.probabilities import ProbabilityCross
+from hsgmrf_genomics.qtl.qtl2_probabilities import cross_from_probabilities
 from hsgmrf_genomics.qtl.reading import read_cross
 from hsgmrf_genomics.qtl.response import Response, build_response, covariate_names
 from hsgmrf_genomics.report.page import counted
 
 _CROSS_OPTIONS = ("cross_type", "pheno", "map", "genotypes")
+_PROBABILITY_OPTIONS = ("cross_type", "pheno", "map")
 _PANEL_OPTIONS = ("pheno", "min_maf")
 
 
@@ -116,11 +120,18 @@ def _cross(source: Genotyped | TableSource, options: Options) -> Genotyped:
         if isinstance(source, Cross):
             check_map(source)
         return source
-    panel = is_panel(source)
-    if unused := given.keys() - set(_PANEL_OPTIONS if panel else _CROSS_OPTIONS):
-        kind = "panel" if panel else "cross"
-        raise InputError(f"A {kind} takes no {name_a_few(sorted(unused))}.")
-    return read_panel(source, **given) if panel else read_cross(source, **given)
+    if is_panel(source):
+        return read_panel(source, **_only(given, _PANEL_OPTIONS, "A panel"))
+    if is_saved_by_r(source):
+        given = _only(given, _PROBABILITY_OPTIONS, "A file of probabilities")
+        return cross_from_probabilities(read_qtl2_probabilities(source), **given)
+    return read_cross(source, **_only(given, _CROSS_OPTIONS, "A cross"))
+
+
+def _only(given: dict[str, Any], known: tuple[str, ...], kind: str) -> dict[str, Any]:
+    if unused := given.keys() - set(known):
+        raise InputError(f"{kind} takes no {name_a_few(sorted(unused))}.")
+    return given
 
 
 def _design(cross: Genotyped, options: Options) -> Design:

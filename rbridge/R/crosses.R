@@ -17,11 +17,13 @@ described_rqtl <- function(cross) {
   ids <- as.character(if (any(is_id)) phenotypes[is_id][[1]] else seq_len(nrow(phenotypes)))
   genotypes <- do.call(cbind, lapply(unname(cross$geno), `[[`, "data"))
   rownames(genotypes) <- ids
-  # A sex-specific map is a matrix. Only designs that are refused by name have one.
+  # A sex-specific map is a matrix. Its first row is the female one.
   positions <- lapply(cross$geno, function(each) if (is.matrix(each$map)) each$map[1, ] else each$map)
   list(
     format = "R/qtl",
     cross_type = class(cross)[1],
+    scheme = unname(attr(cross, "scheme")),
+    two_maps = any(vapply(cross$geno, function(each) maps_differ(each$map), NA)),
     genotypes = genotypes,
     gmap = map_table(positions),
     phenotypes = as_frame(as.list(phenotypes)[!is_id], ids),
@@ -29,6 +31,8 @@ described_rqtl <- function(cross) {
     alleles = if (is.null(attr(cross, "alleles"))) c("A", "B") else attr(cross, "alleles")
   )
 }
+
+maps_differ <- function(map) is.matrix(map) && any(map[1, ] != map[2, ])
 
 described_qtl2 <- function(cross) {
   list(
@@ -53,28 +57,41 @@ sex_and_direction <- function(cross) {
 }
 
 described_probabilities <- function(probabilities, map, pmap) {
-  if (isTRUE(attr(probabilities, "alleleprobs"))) {
-    input_error("Give the genotype probabilities of calc_genoprob(), not allele probabilities.")
+  if (is.null(attr(probabilities, "crosstype"))) {
+    input_error("The probabilities lack qtl2's attribute crosstype.")
   }
-  if (!is.list(map) || is.data.frame(map)) {
-    input_error("Genotype probabilities need map: the list in cM that calc_genoprob() was given.")
+  with_axes <- function(name) {
+    values <- probabilities[[name]]
+    if (sum(lengths(dimnames(values)) > 0) != 3) {
+      input_error("Chromosome ", name, " must name its individuals, genotypes and loci.")
+    }
+    c(list(values), lapply(unname(dimnames(values)), unname))
   }
   chromosomes <- names(probabilities)
-  arrays <- lapply(stats::setNames(nm = chromosomes), function(name) probabilities[[name]])
-  for (name in chromosomes) {
-    if (!identical(dimnames(arrays[[name]])[[3]], names(map[[name]]))) {
-      input_error("On chromosome ", name, ", the probabilities and the map have different loci.")
-    }
-  }
   list(
     cross_type = attr(probabilities, "crosstype"),
-    probabilities = arrays,
-    individuals = rownames(arrays[[1]]),
-    gmap = map_table(map[chromosomes]),
+    probabilities = lapply(stats::setNames(nm = chromosomes), with_axes),
+    of_alleles = isTRUE(attr(probabilities, "alleleprobs")),
+    gmap = if (is_map_list(map)) map_table(map),
     pmap = map_table(pmap),
     x_chromosomes = chromosomes[attr(probabilities, "is_x_chr")],
-    alleles = attr(probabilities, "alleles")
+    alleles = as.character(attr(probabilities, "alleles"))
   )
+}
+
+is_map_list <- function(map) is.list(map) && !is.data.frame(map)
+
+kinship_values <- function(kinship) {
+  if (is.null(kinship) || (is.character(kinship) && length(kinship) == 1)) return(unname(kinship))
+  if (length(dim(kinship)) == 2) kinship <- as.matrix(kinship)
+  if (!is.matrix(kinship) || !is.numeric(kinship)) {
+    input_error('kinship must be one matrix of numbers, a path, "markers" or "none".')
+  }
+  # The numbers that stand in for absent names could pass for IDs.
+  if (is.null(rownames(kinship)) != is.null(colnames(kinship))) {
+    input_error("kinship needs the IDs as both row and column names.")
+  }
+  kinship
 }
 
 # From a list with a named vector of positions for each chromosome.

@@ -16,21 +16,26 @@ hsgmrf <- function(x, y, graph = NULL, ..., covariates = NULL, level = 0.95, see
 }
 
 hsgmrf_qtl <- function(cross, trait, ..., covariates = NULL, pheno = NULL, map = NULL, pmap = NULL,
-                       genes = NULL, level = NULL, seed = NULL, jobs = 1, verbose = interactive()) {
+                       genes = NULL, family = NULL, weights = NULL, kinship = NULL, level = NULL,
+                       seed = NULL, jobs = 1, verbose = interactive()) {
   given_probabilities <- inherits(cross, "calc_genoprob")
-  if (!given_probabilities && !is.null(pmap)) {
-    input_error("pmap goes with genotype probabilities. For a cross, give map a column bp.")
+  if (!(given_probabilities && is_map_list(map)) && !is.null(pmap)) {
+    input_error("pmap goes with probabilities and a list as map. Otherwise give map a column bp.")
   }
-  if (!given_probabilities && is.list(map) && !is.data.frame(map)) {
-    input_error("For a cross, map must be a data frame of marker, chrom, and cM or bp.")
+  if (!given_probabilities && is_map_list(map)) {
+    input_error("For a cross or a path, map must be a data frame of marker, chrom, and cM or bp.")
   }
   if (!is.character(trait) || length(trait) != 1 || !(is.null(covariates) || is.character(covariates))) {
     input_error("trait and covariates must be names of phenotypes, and trait just one.")
   }
+  if (!is.null(weights) && !(is.character(weights) && length(weights) == 1)) {
+    input_error("weights must be the name of a phenotype.")
+  }
   options <- named_options(
     ...,
-    covariates = unname(covariates), pheno = pheno, map = if (!given_probabilities) map,
-    genes = genes, level = level, seed = settled_seed(seed), jobs = jobs, verbose = verbose
+    covariates = unname(covariates), pheno = pheno, map = if (!is_map_list(map)) map,
+    genes = genes, family = family, weights = unname(weights), kinship = kinship_values(kinship),
+    level = level, seed = settled_seed(seed), jobs = jobs, verbose = verbose
   )
   analysis("qtl", cross = described_cross(cross, map, pmap), trait = unname(trait), options = options)
 }

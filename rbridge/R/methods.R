@@ -58,7 +58,7 @@ at_level <- function(object, level) {
   object
 }
 
-predict.hsgmrf <- function(object, newdata, ..., covariates = NULL, map = NULL,
+predict.hsgmrf <- function(object, newdata, ..., covariates = NULL,
                            interval = c("none", "confidence", "prediction"), level = object$level) {
   if (missing(newdata)) input_error("A result does not keep its data. Give newdata.")
   interval <- match.arg(interval)
@@ -66,7 +66,7 @@ predict.hsgmrf <- function(object, newdata, ..., covariates = NULL, map = NULL,
   if (is_one_row) newdata <- t(newdata)
   if (inherits(object, "hsgmrf_analysis")) {
     is_cross <- inherits(newdata, c("cross", "cross2", "calc_genoprob"))
-    newdata <- if (is_cross) described_cross(newdata, map) else sample_table(newdata)
+    newdata <- if (is_cross) described_cross(newdata) else sample_table(newdata)
     covariates <- covariate_values(covariates)
   } else {
     newdata <- predictor_table(newdata, object$factor_levels$x)

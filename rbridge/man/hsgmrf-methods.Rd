@@ -22,7 +22,7 @@ Every result has these methods, and keeps them after \code{\link{saveRDS}}. None
 \method{coef}{hsgmrf}(object, ...)
 \method{nobs}{hsgmrf}(object, ...)
 \method{confint}{hsgmrf}(object, parm, level = object$level, ...)
-\method{predict}{hsgmrf}(object, newdata, ..., covariates = NULL, map = NULL,
+\method{predict}{hsgmrf}(object, newdata, ..., covariates = NULL,
         interval = c("none", "confidence", "prediction"), level = object$level)
 \method{plot}{hsgmrf}(x, ..., xlab = "Predictor", ylab = "Effect", ylim = NULL)
 \method{plot}{hsgmrf_analysis}(x, ..., file = NULL)
@@ -37,11 +37,9 @@ write_results(object, folder)
 \item{parm}{Names or numbers of predictors. By default, all.}
 \item{level}{A credible level between 0 and 1.}
 \item{newdata}{New samples in the form of the fitted ones, matched by column name. For a QTL result,
-  a cross or genotype probabilities with the same markers and alleles.}
+  genotypes in any form that \code{\link{hsgmrf_qtl}} takes, with the same markers and alleles.}
 \item{covariates}{Their covariates, unless these are part of the cross or table of an analysis.
-  A QTL result with a factor among its covariates needs them here, as the columns that \code{coef}
-  names.}
-\item{map}{The map, if \code{newdata} holds genotype probabilities.}
+  For a QTL result, a data frame or path with the IDs as row names or in a column \code{id}.}
 \item{interval}{An equal-tailed interval for the mean (\code{"confidence"}) or for a new observation
   (\code{"prediction"}). Spectra and expression have only the latter.}
 \item{xlab, ylab, ylim}{As in \code{\link{plot.default}}.}

@@ -1,32 +1,40 @@
 \name{hsgmrf_qtl}
 \alias{hsgmrf_qtl}
-\title{Map QTL in a Cross}
+\title{Map QTL in a Cross or Panel}
 \description{
-Finds the regions that affect a trait, and the genes in them, in a backcross, an F2, doubled haploids
-or recombinant inbred lines. Other designs are refused.
+Finds the regions that affect a trait, and the genes in them, in a backcross, an F2, doubled haploids,
+recombinant inbred lines, a BCsFt, a four-way cross, a multi-parent population or a SNP panel.
+Other designs are refused.
 }
 \usage{
 hsgmrf_qtl(cross, trait, ..., covariates = NULL, pheno = NULL, map = NULL, pmap = NULL,
-           genes = NULL, level = NULL, seed = NULL, jobs = 1, verbose = interactive())
+           genes = NULL, family = NULL, weights = NULL, kinship = NULL, level = NULL,
+           seed = NULL, jobs = 1, verbose = interactive())
 }
 \arguments{
 \item{cross}{A \code{cross} of \pkg{qtl}, a \code{cross2} of \pkg{qtl2}, the result of
-  \code{qtl2::calc_genoprob}, or the path of a file of either package.}
+  \code{qtl2::calc_genoprob} or, for a multi-parent population, of
+  \code{qtl2::genoprob_to_alleleprob}. Or a path: a file of either package, PLINK, VCF, or
+  probabilities saved with \code{saveRDS}. Of a four-way cross's two maps, the female one is used.}
 \item{trait}{The name of a phenotype.}
 \item{...}{Further options of Python's \code{map_qtl}, by name: among them \code{step} (cM between
   pseudomarkers), \code{error_prob}, \code{map_function}, \code{prior}, \code{n_draws}, \code{cv}
-  (the number of folds), and for a file \code{cross_type}. With genotype probabilities,
-  \code{error_prob} and \code{map_function} only tell the report how you computed them.}
+  (the number of folds), and for a file \code{cross_type}.}
 \item{covariates}{Names of phenotypes or covariates to adjust for. A factor counts as labels, even
   if its levels are numbers.}
 \item{pheno}{Phenotypes that replace those of the cross: a data frame or matrix with the IDs as row
-  names or in a column \code{id}, or a path. Genotype probabilities need it.}
+  names or in a column \code{id}, or a path. Probabilities and a VCF need it.}
 \item{map}{For a cross, a data frame or path with \code{marker}, \code{chrom} and \code{cM} or
-  \code{bp}, which supplies or replaces positions. For genotype probabilities, the list of positions
-  in cM that they were computed at.}
-\item{pmap}{For genotype probabilities, \pkg{qtl2}'s physical map in Mbp.}
+  \code{bp}, which supplies or replaces positions. For probabilities, the positions in cM
+  that they were computed at, as such a table or as \pkg{qtl2}'s list.}
+\item{pmap}{For probabilities with a list as \code{map}, \pkg{qtl2}'s physical map in Mbp.}
 \item{genes}{A data frame with \code{chrom}, \code{start}, \code{end} and \code{gene_id}, or the path
   of a GFF3, GTF or BED file. It needs positions in bp.}
+\item{family}{\code{"gaussian"} or \code{"binary"}. A trait with two values is binary by default,
+  unless there are weights or kinship.}
+\item{weights}{The name of a phenotype that is inversely proportional to the noise variance.}
+\item{kinship}{\code{"markers"} (the default for a panel), \code{"none"}, a path, or a matrix with
+  the IDs as row and column names. Without names it is in the order of the genotyped individuals.}
 \item{level, seed, jobs, verbose}{As for \code{\link{hsgmrf}}. \code{level} is 0.95 by default.}
 }
 \value{

@@ -57,3 +57,13 @@ read_until <- function(process, pattern = NULL, seconds = 120) {
   }
   lines
 }
+
+written <- function(cross) {
+  qtl::write.cross(cross, "csv", stem <- tempfile())
+  paste0(stem, ".csv")
+}
+
+as_csv <- function(table) {
+  utils::write.csv(table, path <- tempfile(fileext = ".csv"), row.names = FALSE)
+  path
+}

@@ -6,11 +6,6 @@ expect_as_in_the_shell <- function(cross, file, trait, ...) {
   expect_equal(fit$coefficients$mean, shell$coefficients$mean, tolerance = 1e-12)
 }
 
-written <- function(cross) {
-  qtl::write.cross(cross, "csv", stem <- tempfile())
-  paste0(stem, ".csv")
-}
-
 test_that("multitrait gives the regions that the shell gives", {
   cross <- qtl_data("multitrait")
   expect_as_in_the_shell(cross, written(cross), "X3.Hydroxypropyl", "--cross-type", "riself")
@@ -33,7 +28,7 @@ test_that("an F2 with both sexes and directions is the same in every form", {
   expect_identical(fit$coefficients, briefly(hsgmrf_qtl, file, "liver", step = 0)$coefficients)
   probabilities <- qtl2::calc_genoprob(iron, iron$gmap)
   suppressWarnings(expect_equal(
-    predict(fit, probabilities, map = iron$gmap), predict(fit, iron),
+    predict(fit, probabilities), predict(fit, iron),
     tolerance = 1e-6
   ))
 })
@@ -80,9 +75,12 @@ test_that("positions beyond 3e9, genes and NA cross intact, and survive saveRDS"
   expect_identical(at_level(at_level(fit, 0.5), 0.6), fit)
 
   complete <- subset(cross, ind = 5:162)
-  expect_error(predict(fit, complete), "Give covariates")
-  baseline <- matrix(0, 158, length(fit$unshrunk) - 1, dimnames = list(NULL, names(fit$unshrunk)[-1]))
-  expect_gt(cor(predict(fit, complete, covariates = baseline), complete$pheno[[1]], use = "complete"), 0.3)
+  predicted <- predict(fit, complete)
+  expect_gt(cor(predicted, complete$pheno[[1]], use = "complete"), 0.3)
+  backwards <- cbind(id = 1:158, complete$pheno)[158:1, ]
+  expect_equal(predict(fit, complete, covariates = backwards), predicted)
+  levels(complete$pheno$block)[3] <- "new"
+  expect_error(predict(fit, complete), "'new' is not one of")
   withr::local_pdf(NULL)
   expect_invisible(plot(fit))
   write_results(fit, folder <- withr::local_tempfile())
@@ -100,7 +98,8 @@ test_that("no region is an empty data frame, and further options pass through", 
 })
 
 test_that("other designs and shuffled maps are refused", {
-  expect_error(hsgmrf_qtl(qtl_data("fake.4way"), "phenotype"), "'4way' is not supported")
+  eight_way <- structure(qtl_data("multitrait"), class = c("ri8self", "cross"))
+  expect_error(hsgmrf_qtl(eight_way, "X3.Butenyl"), "'ri8self' is not supported")
   cross <- qtl_data("multitrait")
   expect_error(hsgmrf_qtl(cross, "X3.Butenyl", cross_type = "bc"), "cross type riself, not bc")
   withr::local_seed(1)
