@@ -167,7 +167,11 @@ def test_a_long_run_is_thinned_so_that_memory_stays_flat(data):
     assert model.posterior_.n_sweeps > 20_000 and model.draws_.shape[1] <= 1600
 
 
-def test_ctrl_c_stops_every_chain(data, monkeypatch):
+def test_ctrl_c_stops_every_chain(data, monkeypatch, request):
+    # A process that was started in the background inherits an ignored Ctrl-C.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
+
     def interrupt(progress, sweeps):
         if sweeps > 1000:
             signal.raise_signal(signal.SIGINT)
