@@ -10,9 +10,10 @@ from hsgmrf_genomics.errors import check_level, name_a_few
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.io.samples import Samples
 from hsgmrf_genomics.io.text_formats import json_ready
+from hsgmrf_genomics.report.result import RULES_IN_WORDS
 
 REGION_RULE = "hpd"
-REGION_RULE_IN_WORDS = "neighbours whose highest-density intervals all exclude zero"
+REGION_RULE_IN_WORDS = RULES_IN_WORDS[REGION_RULE]
 
 
 @dataclass(frozen=True)

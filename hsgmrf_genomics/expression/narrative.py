@@ -27,7 +27,7 @@ _GENE_HEADINGS = {
 
 def expression_page(result: "ExpressionResult") -> Page:
     operons = [] if result.operons is None else [_operons(result.operons)]
-    return Page(
+    return result.page_with(
         title=f"Genes for {result.trait}",
         answer=_answer(result),
         caption=(
@@ -36,10 +36,6 @@ def expression_page(result: "ExpressionResult") -> Page:
         ),
         findings=_modules(result.modules),
         details=[*operons, _genes(result.genes)],
-        converged=result.converged,
-        convergence=result.convergence_in_words(),
-        understood=result.understood,
-        dropped=result.dropped_in_words(),
         methods=_methods(result),
     )
 

@@ -157,12 +157,20 @@ def cross_validate(
 
 
 def cross_validate_model(
-    model: HSGMRFRegressor, X: pd.DataFrame, y: pd.Series, covariates: pd.DataFrame, folds: Folds
+    model: HSGMRFRegressor,
+    X: pd.DataFrame,
+    y: pd.Series,
+    covariates: pd.DataFrame,
+    folds: Folds,
+    *,
+    weights: pd.Series | None = None,
+    kinship: Any = None,
 ) -> CrossValidation:
     """For predictors and a graph that owe nothing to other samples: only the fit is repeated."""
 
     def predict(train: Ints, test: Ints) -> Floats:
-        fit = fold_model(model).fit(X.iloc[train], y.iloc[train], covariates.iloc[train])
+        noise = {"weights": None if weights is None else weights.iloc[train], "kinship": kinship}
+        fit = fold_model(model).fit(X.iloc[train], y.iloc[train], covariates.iloc[train], **noise)
         return fit.predict(X.iloc[test], covariates.iloc[test])
 
     return cross_validate(predict, y, folds, verbose=model.verbose)

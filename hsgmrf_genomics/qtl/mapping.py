@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from hsgmrf_genomics.io.output import folder_names
 from hsgmrf_genomics.io.table import TableSource
@@ -20,8 +19,7 @@ from hsgmrf_genomics.qtl.study import Study
 from hsgmrf_genomics.report.result import check_result_folder
 
 if TYPE_CHECKING:
-    from hsgmrf_genomics.model import HSGMRFRegressor
-    from hsgmrf_genomics.model.cross_validation import CrossValidation, Folds
+    from hsgmrf_genomics.model.cross_validation import Folds
 
 
 def map_qtl(
@@ -148,6 +146,7 @@ def _plan(study: Study, response: Response) -> "tuple[int, Folds | None]":
 def _fit(study: Study, response: Response, seed: int, folds: "Folds | None") -> QTLResult:
     # Imported here so that a mistake in the inputs is reported without waiting for Numba.
     from hsgmrf_genomics.model import HSGMRFRegressor
+    from hsgmrf_genomics.model.cross_validation import cross_validate_model
 
     options, loci, dropped = study.options, study.design.loci, response.dropped
     model = HSGMRFRegressor(
@@ -160,7 +159,8 @@ def _fit(study: Study, response: Response, seed: int, folds: "Folds | None") -> 
         verbose=options.verbose,
     )
     dosage = study.design.dosage.loc[response.y.index]
-    model.fit(dosage, **response.fit_arguments())
+    given = response.fit_arguments()
+    model.fit(dosage, **given)
     if constant := model.describe()["constant_columns"]:
         dropped = dropped | {"loci that do not vary": constant}
     result = QTLResult(
@@ -171,7 +171,7 @@ def _fit(study: Study, response: Response, seed: int, folds: "Folds | None") -> 
         understood=study.notes(response),
         dropped={**study.cross.dropped, **dropped},
         inputs=[path.resolve() for path in study.files.values()],
-        cv=_cross_validate(model, dosage, response, folds) if folds else None,
+        cv=cross_validate_model(model, dosage, folds=folds, **given) if folds else None,
         loci=loci,
         alleles=study.cross.alleles,
         annotation=study.annotation,
@@ -188,18 +188,6 @@ def _fit(study: Study, response: Response, seed: int, folds: "Folds | None") -> 
         }
     )
     return result
-
-
-def _cross_validate(
-    model: "HSGMRFRegressor", dosage: pd.DataFrame, response: Response, folds: "Folds"
-) -> "CrossValidation":
-    from hsgmrf_genomics.model.cross_validation import cross_validate, fold_model
-
-    def predict(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-        fit = fold_model(model).fit(dosage.iloc[train], **response.fit_arguments(train))
-        return fit.predict(dosage.iloc[test], response.covariates.iloc[test])
-
-    return cross_validate(predict, response.y, folds, verbose=model.verbose)
 
 
 def _unphenotyped(study: Study, response: Response) -> Unphenotyped | None:

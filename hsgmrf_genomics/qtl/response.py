@@ -34,15 +34,9 @@ class Response:
     dropped: dict[str, list[str]]
     notes: list[str]
 
-    def fit_arguments(self, rows: np.ndarray | slice = slice(None)) -> dict[str, Any]:
-        """All that `HSGMRFRegressor.fit` takes but X, for these rows."""
-        y = self.y.iloc[rows]
-        return {
-            "y": y,
-            "covariates": self.covariates.iloc[rows] if self.covariates.size else None,
-            "weights": None if self.weights is None else self.weights.iloc[rows],
-            "kinship": kinship_among(self.kinship, y.index),
-        }
+    def fit_arguments(self) -> dict[str, Any]:
+        """All that `HSGMRFRegressor.fit` takes but X."""
+        return {name: getattr(self, name) for name in ("y", "covariates", "weights", "kinship")}
 
     @property
     def kinship_source(self) -> str:
