@@ -65,7 +65,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(*, cross: str, traits: list[str] | None, out: Path | None = None, **options: Any) -> None:
-    from hsgmrf_genomics.qtl.mapping import map_traits
+    from hsgmrf_genomics.qtl.many_traits import map_traits
     from hsgmrf_genomics.qtl.options import Options
 
     for result, folder in map_traits(cross, traits, Options(**options), out):

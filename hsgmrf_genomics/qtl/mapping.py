@@ -1,12 +1,10 @@
 """Map QTL: from a cross to regions and their genes."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hsgmrf_genomics.io.output import folder_names
 from hsgmrf_genomics.io.table import TableSource
 from hsgmrf_genomics.io.text_formats import json_ready
 from hsgmrf_genomics.qtl.design import Genotyped
@@ -14,9 +12,8 @@ from hsgmrf_genomics.qtl.founders import FounderCross
 from hsgmrf_genomics.qtl.options import Options
 from hsgmrf_genomics.qtl.probabilities import ProbabilityCross
 from hsgmrf_genomics.qtl.response import Response, unphenotyped_covariates
-from hsgmrf_genomics.qtl.result import PREDICTIONS, QTLResult, Unphenotyped, table_files
+from hsgmrf_genomics.qtl.result import QTLResult, Unphenotyped
 from hsgmrf_genomics.qtl.study import Study
-from hsgmrf_genomics.report.result import check_result_folder
 
 if TYPE_CHECKING:
     from hsgmrf_genomics.model.cross_validation import Folds
@@ -105,34 +102,10 @@ def map_qtl(
     )
     study = Study.read(cross, options)
     response = study.response(trait)
-    return _fit(study, response, *_plan(study, response))
+    return fit_trait(study, response, *plan_trait(study, response))
 
 
-def map_traits(
-    cross: Genotyped | TableSource,
-    traits: Sequence[str] | None,
-    options: Options,
-    out: Path | None = None,
-) -> Iterator[tuple[QTLResult, Path | None]]:
-    """Yield the result of each trait (None for all of them), with the folder that it is to go in.
-
-    Every trait and folder is checked before the first is sampled. One named trait goes in `out`,
-    and several in `out/<trait>`.
-    """
-    study = Study.read(cross, options)
-    found = study.all_responses() if traits is None else [study.response(name) for name in traits]
-    responses = {str(response.y.name): response for response in found}
-    subfolders = [""] if traits and len(traits) == 1 else folder_names(list(responses))
-    folders = [None if out is None else out / name for name in subfolders]
-    own_files = [*table_files(options.genes is not None), PREDICTIONS]
-    for folder in filter(None, folders):
-        check_result_folder(folder, own_files, study.files.values())
-    plans = [_plan(study, response) for response in responses.values()]
-    for response, plan, destination in zip(responses.values(), plans, folders, strict=True):
-        yield _fit(study, response, *plan), destination
-
-
-def _plan(study: Study, response: Response) -> "tuple[int, Folds | None]":
+def plan_trait(study: Study, response: Response) -> "tuple[int, Folds | None]":
     """The seed, and the folds that it gives."""
     from hsgmrf_genomics.model.cross_validation import plan_folds
     from hsgmrf_genomics.model.regions import check_rule
@@ -143,7 +116,7 @@ def _plan(study: Study, response: Response) -> "tuple[int, Folds | None]":
     return seed, plan_folds(dosage, study.options.cv, seed=seed, groups=study.groups(response))
 
 
-def _fit(study: Study, response: Response, seed: int, folds: "Folds | None") -> QTLResult:
+def fit_trait(study: Study, response: Response, seed: int, folds: "Folds | None") -> QTLResult:
     # Imported here so that a mistake in the inputs is reported without waiting for Numba.
     from hsgmrf_genomics.model import HSGMRFRegressor
     from hsgmrf_genomics.model.cross_validation import cross_validate_model
