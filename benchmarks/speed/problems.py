@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from hsgmrf_genomics import simulation
+
 
 class Problem(NamedTuple):
     X: np.ndarray
@@ -36,15 +38,9 @@ def riboflavin(seed: int) -> Problem:
     return _standardised(x.reshape(-1, len(y)).T, y, [1] * (len(x) // len(y)))
 
 
-def sequential(seed: int, n_groups: int, size: int) -> Problem:
-    """The paper's first design: groups 1, 3, 5, 8 and 10 have effects, and ρ is 0.9."""
-    rng = np.random.default_rng(seed)
-    root = np.linalg.cholesky(0.9 ** np.abs(np.subtract.outer(range(size), range(size))))
-    X = (rng.normal(size=(100, n_groups, size)) @ root.T).reshape(100, -1)
-    beta = np.zeros((n_groups, size))
-    beta[[0, 2, 4, 7, 9]] = rng.normal(size=(5, size)) @ root.T
-    y = X @ beta.ravel() + rng.normal(0, np.sqrt((beta**2).sum() / 5), 100)
-    return _standardised(X, y, [size] * n_groups)
+def sequential(seed: int, p: int) -> Problem:
+    design = simulation.sequential(seed, p=p)
+    return _standardised(design.X, design.y, np.bincount(design.graph.components).tolist())
 
 
 def ril(seed: int) -> Problem:
@@ -61,8 +57,8 @@ def ril(seed: int) -> Problem:
 
 PROBLEMS: dict[str, Callable[[int], Problem]] = {
     "tecator": tecator,
-    "sequential-140": lambda seed: sequential(seed, 14, 10),
+    "sequential-140": lambda seed: sequential(seed, 140),
     "ril": ril,
-    "sequential-1000": lambda seed: sequential(seed, 25, 40),
+    "sequential-1000": lambda seed: sequential(seed, 1000),
     "riboflavin": riboflavin,
 }
