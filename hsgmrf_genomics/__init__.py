@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from hsgmrf_genomics.expression.result import ExpressionResult
     from hsgmrf_genomics.graph import Graph
     from hsgmrf_genomics.model import HSGMRFRegressor, load_fit
+    from hsgmrf_genomics.model.comparison import Comparison, compare_priors
     from hsgmrf_genomics.prediction import predict
     from hsgmrf_genomics.qtl.cross import Cross
     from hsgmrf_genomics.qtl.founders import FounderCross
+    from hsgmrf_genomics.qtl.many_traits import map_traits
     from hsgmrf_genomics.qtl.mapping import map_qtl
     from hsgmrf_genomics.qtl.panel import Panel, read_panel
     from hsgmrf_genomics.qtl.reading import read_cross
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from hsgmrf_genomics.tabular.result import TableResult
 
 __all__ = [
+    "Comparison",
     "ConvergenceWarning",
     "Cross",
     "DataWarning",
@@ -37,9 +40,11 @@ __all__ = [
     "TableResult",
     "analyze_expression",
     "analyze_spectra",
+    "compare_priors",
     "fit_table",
     "load_fit",
     "map_qtl",
+    "map_traits",
     "predict",
     "read_cross",
     "read_genes",
@@ -48,6 +53,7 @@ __all__ = [
 
 # Names load on first use, so that `hsgmrf --help` does not wait for Numba and scikit-learn.
 _MODULE_OF = {
+    "Comparison": "model.comparison",
     "ConvergenceWarning": "errors",
     "Cross": "qtl.cross",
     "DataWarning": "errors",
@@ -62,9 +68,11 @@ _MODULE_OF = {
     "TableResult": "tabular.result",
     "analyze_expression": "expression.analysis",
     "analyze_spectra": "spectra.analysis",
+    "compare_priors": "model.comparison",
     "fit_table": "tabular.analysis",
     "load_fit": "model",
     "map_qtl": "qtl.mapping",
+    "map_traits": "qtl.many_traits",
     "predict": "prediction",
     "read_cross": "qtl.reading",
     "read_genes": "annotation",

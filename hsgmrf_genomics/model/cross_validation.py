@@ -9,7 +9,8 @@ import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,7 @@ FEWEST_TO_TRAIN = 3
 # their posterior variance to the MSPE.
 FOLD_SETTINGS = {"n_chains": 2, "target_ess": 50, "target_rhat": 1.1, "max_sweeps": 4000}
 
+T = TypeVar("T")
 FoldPredictor = Callable[[Ints, Ints], ArrayLike]
 """From the positions of the training and test rows to predictions for the test rows."""
 
@@ -48,6 +50,11 @@ class Folds:
         held_out = (self.fold == fold for fold in range(self.count))
         return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in held_out]
 
+    def standard_error(self, values: Floats) -> float:
+        """That of the mean of a value for each sample, if the units are independent."""
+        sums = np.bincount(self.unit, values - values.mean())
+        return float(np.sqrt(len(sums)) * sums.std(ddof=1) / len(values))
+
 
 @dataclass(frozen=True, eq=False)
 class CrossValidation:
@@ -66,13 +73,17 @@ class CrossValidation:
     @property
     def standard_error(self) -> float:
         """That of the MSPE as a mean over independent units; it ignores that folds share data."""
-        sums = np.bincount(self.folds.unit, self._squared_errors() - self.mspe)
-        return float(np.sqrt(len(sums)) * sums.std(ddof=1) / len(self.predicted))
+        return self.folds.standard_error(self._squared_errors())
 
     @property
     def r2(self) -> float:
         """One minus the MSPE as a share of the trait's variance."""
         return 1 - self.mspe / float(self.observed.var(ddof=0))
+
+    def minus(self, other: "CrossValidation") -> tuple[float, float]:
+        """The MSPE less another's on the same folds, and the paired standard error of that."""
+        differences = self._squared_errors() - other._squared_errors()
+        return float(differences.mean()), self.folds.standard_error(differences)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each sample: sample, fold (from 1), observed, predicted."""
@@ -149,7 +160,7 @@ def cross_validate(
         if verbose:
             print(f"Cross-validation: fold {number} of {folds.count}", file=sys.stderr, flush=True)
         try:
-            predicted[test], converged = _predict_quietly(predict, train, test)
+            predicted[test], converged = quietly(partial(predict, train, test))
         except InputError as error:
             raise InputError(f"Without fold {number} of {folds.count}: {error}") from error
         n_unconverged += not converged
@@ -165,26 +176,32 @@ def cross_validate_model(
     *,
     weights: pd.Series | None = None,
     kinship: Any = None,
+    graph_for: Callable[[Ints], Graph | None] = lambda train: None,
 ) -> CrossValidation:
-    """For predictors and a graph that owe nothing to other samples: only the fit is repeated."""
+    """For predictors that owe nothing to other samples.
+
+    `graph_for` gives the graph of a fold's training rows, or None to keep the model's.
+    """
 
     def predict(train: Ints, test: Ints) -> Floats:
         noise = {"weights": None if weights is None else weights.iloc[train], "kinship": kinship}
-        fit = fold_model(model).fit(X.iloc[train], y.iloc[train], covariates.iloc[train], **noise)
+        fit = fold_model(model, graph_for(train))
+        fit.fit(X.iloc[train], y.iloc[train], covariates.iloc[train], **noise)
         return fit.predict(X.iloc[test], covariates.iloc[test])
 
     return cross_validate(predict, y, folds, verbose=model.verbose)
 
 
-def _predict_quietly(predict: FoldPredictor, train: Ints, test: Ints) -> tuple[ArrayLike, bool]:
+def quietly(refit: Callable[[], T]) -> tuple[T, bool]:
+    """What `refit` returns, and in place of a warning, whether its chains converged."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("ignore", DataWarning)  # the full fit has given them once
         warnings.simplefilter("always", ConvergenceWarning)
-        predictions = predict(train, test)
+        value = refit()
     others = [each for each in caught if each.category is not ConvergenceWarning]
     for each in others:
         warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
-    return predictions, len(others) == len(caught)
+    return value, len(others) == len(caught)
 
 
 def _units(X: Floats, groups: Any) -> Ints:

@@ -1,0 +1,43 @@
+"""What a fit selects, in a form that can be set beside another fit's."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import pandas as pd
+
+from hsgmrf_genomics.errors import name_a_few
+from hsgmrf_genomics.model.estimator import HSGMRFRegressor
+
+
+class Finding(NamedTuple):
+    """A region, band or module: where it is in the user's terms, and its predictors' names."""
+
+    place: str
+    members: tuple[object, ...]
+
+
+class Finder(Protocol):
+    """Reads fits as an adapter does. It is a dataclass, so that R can keep it with a result."""
+
+    @property
+    def noun(self) -> str: ...
+
+    def find(self, model: HSGMRFRegressor, level: float) -> list[Finding]:
+        """In the order in which the adapter numbers them."""
+
+
+@dataclass(frozen=True, eq=False)
+class LinkedSets:
+    """Linked sets of predictors, the strongest first. `labels` gives predictors other names."""
+
+    noun: str = "region"
+    rule: str = "hpd"
+    labels: pd.Series | None = None
+
+    def find(self, model: HSGMRFRegressor, level: float) -> list[Finding]:
+        found = model.regions(level, rule=self.rule)
+        sets = found.sort_values("variance_explained", ascending=False)["members"]
+        return [Finding(name_a_few(self._labelled(members), 4), members) for members in sets]
+
+    def _labelled(self, members: tuple[object, ...]) -> list[object]:
+        return list(members if self.labels is None else self.labels[list(members)].unique())

@@ -1,0 +1,118 @@
+"""A comparison of priors in plain words and a short table."""
+
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from scipy.special import stdtrit
+
+if TYPE_CHECKING:
+    from hsgmrf_genomics.model.comparison import Comparison
+
+# Each prior on a graph, with the one that differs from it only by leaving the graph out.
+WITHOUT_GRAPH = {
+    "hs-gmrf": "hs",
+    "hs-gmrf-unsigned": "hs",
+    "hs-map+gmrf": "hs-map",
+    "fused-lasso": "lasso",
+}
+CONFIDENCE = 0.95
+
+
+def in_words(comparison: "Comparison") -> str:
+    main, rivals = comparison.main, list(comparison.table.iloc[1:].itertuples())
+    sides = {row.prior: _side(comparison, row.prior, main) for row in rivals}
+    sentences = [_about_the_graph(comparison)]
+    for side, words in ((-1, "better than"), (1, "worse than")):
+        if priors := [prior for prior in sides if sides[prior] == side]:
+            sentences.append(f"Predicted {words} {main}: {', '.join(priors)}.")
+    if alike := [prior for prior in sides if not sides[prior]]:
+        sentences.append(f"Too close to {main} to call: {', '.join(alike)}.")
+    if sentences[0] and len(rivals) == 1:
+        del sentences[1:]
+    if unsettled := [row.prior for row in comparison.table.itertuples() if _shortfall(row)]:
+        sentences.append(f"Provisional, as some chains did not converge: {', '.join(unsettled)}.")
+    return " ".join(filter(None, sentences))
+
+
+def legend(comparison: "Comparison") -> str:
+    main = comparison.main
+    return (
+        f"Difference is a prior's MSPE minus that of {main} on the same folds; it counts if it is "
+        f"over {_threshold(comparison):.1f} standard errors (SE). The SE is a rough guide: it "
+        "covers which samples were tested, and not which were trained on. Selections are from all "
+        f"samples at the {100 * comparison.level:g}% level, with those shared with {main} in "
+        "brackets. Predicting better does not prove that a selection is right."
+    )
+
+
+def cells(comparison: "Comparison") -> pd.DataFrame:
+    """The table with its numbers rounded, as text."""
+    rows = []
+    for row in comparison.table.itertuples():
+        rival = row.prior != comparison.main
+        rows.append(
+            {
+                "Prior": row.prior,
+                "CV-MSPE": f"{row.cv_mspe:#.4g}",
+                "Difference": f"{row.difference:+#.2g}" if rival else "",
+                "SE": f"{row.difference_se:#.2g}" if rival else "",
+                f"{comparison.finder.noun.capitalize()}s": (
+                    f"{row.n_regions:,}" + rival * f" ({row.n_regions_shared:,})"
+                ),
+                "Selected": f"{row.n_selected:,}" + rival * f" ({row.n_selected_shared:,})",
+                "Converged": _shortfall(row) or "yes",
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def as_text(comparison: "Comparison") -> str:
+    above, below = (
+        textwrap.fill(text, 100, break_on_hyphens=False)
+        for text in (comparison.verdict, legend(comparison))
+    )
+    return f"{above}\n\n{cells(comparison).to_string(index=False)}\n\n{below}"
+
+
+def _about_the_graph(comparison: "Comparison") -> str:
+    """From the main prior and its counterpart, or else from the first such pair."""
+    fits, cv = comparison.fits, comparison.cv
+    pairs = [pair for pair in WITHOUT_GRAPH.items() if set(pair) <= set(fits)]
+    if not pairs:
+        return ""
+    if not fits[comparison.main].graph_.n_edges:
+        return "The graph has no edges, so this says nothing about whether a graph would help."
+    linked, plain = min(pairs, key=lambda pair: comparison.main not in pair)
+    opening = {
+        -1: "The graph helped prediction",
+        0: "These data do not show whether the graph helps prediction",
+        1: "The graph made prediction worse",
+    }[_side(comparison, linked, plain)]
+    difference, standard_error = cv[linked].minus(cv[plain])
+    return (
+        f"{opening}: the cross-validated error was {cv[linked].mspe:.4g} with it ({linked}) and "
+        f"{cv[plain].mspe:.4g} without ({plain}), a difference of {abs(difference):.2g} with a "
+        f"standard error of {standard_error:.2g}."
+    )
+
+
+def _side(comparison: "Comparison", prior: str, other: str) -> int:
+    """-1 if `prior` has the clearly lower error, 1 if the clearly higher, and else 0."""
+    difference, standard_error = comparison.cv[prior].minus(comparison.cv[other])
+    if abs(difference) <= _threshold(comparison) * standard_error:
+        return 0
+    return 1 if difference > 0 else -1
+
+
+def _threshold(comparison: "Comparison") -> float:
+    """Student's t, as a standard error from a few groups is itself uncertain."""
+    n_units = comparison.cv[comparison.main].folds.unit.max() + 1
+    return float(stdtrit(n_units - 1, (1 + CONFIDENCE) / 2))
+
+
+def _shortfall(row: Any) -> str:
+    count = row.cv_unconverged_folds
+    if not row.converged:
+        return "NO"
+    return f"not in {count} fold{'s' * (count > 1)}" if count else ""
