@@ -1,8 +1,8 @@
 """The steps that adapters for tables of samples share, from checked inputs to a result's fields."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -10,7 +10,11 @@ from hsgmrf_genomics.errors import check_level, name_a_few
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.io.samples import Samples
 from hsgmrf_genomics.io.text_formats import json_ready
+from hsgmrf_genomics.report.plot_files import plot_formats
 from hsgmrf_genomics.report.result import RULES_IN_WORDS
+
+if TYPE_CHECKING:
+    from hsgmrf_genomics.findings import Finder
 
 REGION_RULE = "hpd"
 REGION_RULE_IN_WORDS = RULES_IN_WORDS[REGION_RULE]
@@ -26,18 +30,22 @@ class Sampling:
     jobs: int
     n_draws: int | None
     cv: int | None
+    compare: str | Sequence[str] | None
+    plots: str | Sequence[str]
     verbose: bool
 
     def __post_init__(self) -> None:
         check_level(self.level)
+        plot_formats(self.plots)
 
 
 def fit_samples(
     samples: Samples,
     X: pd.DataFrame,
-    graph: Graph,
+    graph: Graph | Callable[[pd.DataFrame], Graph],
     sampling: Sampling,
     *,
+    finder: "Finder",
     settings: Mapping[str, Any],
     metadata: Mapping[str, Any],
     dropped: Mapping[str, list[str]],
@@ -45,22 +53,29 @@ def fit_samples(
     """The fields that all results have, but for `understood` and `inputs`.
 
     Each row of X must come from its own sample alone, as it is not made again for each fold.
+    A `graph` that is learned from the data is a function of X, so that each fold learns its own.
     """
     # Imported here so that a mistake in the inputs is reported without waiting for Numba.
     from hsgmrf_genomics.model import HSGMRFRegressor
-    from hsgmrf_genomics.model.cross_validation import cross_validate_model, plan_folds
+    from hsgmrf_genomics.model.comparison import assess, check_rivals, fold_count, rival_priors
+    from hsgmrf_genomics.model.cross_validation import plan_folds
+    from hsgmrf_genomics.model.refitting import FitInputs
     from hsgmrf_genomics.model.seeds import settle_seed
 
-    y, covariates, seed = samples.y, samples.covariates, settle_seed(sampling.seed)
-    folds = plan_folds(X, sampling.cv, seed=seed, groups=samples.groups)
+    y, seed = samples.y, settle_seed(sampling.seed)
+    rivals = rival_priors(sampling.prior, sampling.compare)
+    folds = plan_folds(X, fold_count(sampling.cv, rivals), seed=seed, groups=samples.groups)
+    data = FitInputs(X, y, samples.covariates, learn_graph=graph if callable(graph) else None)
     model = HSGMRFRegressor(
-        graph,
+        graph(X) if callable(graph) else graph,
         prior=sampling.prior,
         n_draws=sampling.n_draws,
         random_state=seed,
         n_jobs=sampling.jobs,
         verbose=sampling.verbose,
-    ).fit(X, y, covariates)
+    )
+    check_rivals(model, data, rivals)
+    data.fit(model)
     groups = None if samples.groups is None else samples.groups.name
     settings = {**settings, "covariates": list(samples.levels), "groups": groups}
     model.metadata_ = json_ready(
@@ -77,7 +92,8 @@ def fit_samples(
         "level": sampling.level,
         "settings": settings,
         "dropped": {reason: names for reason, names in left_out.items() if names},
-        "cv": cross_validate_model(model, X, y, covariates, folds) if folds else None,
+        "plots": plot_formats(sampling.plots),
+        **assess(model, data, folds, rivals, sampling.level, finder),
     }
 
 

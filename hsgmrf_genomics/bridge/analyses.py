@@ -9,10 +9,11 @@ import hsgmrf_genomics
 from hsgmrf_genomics.bridge.crosses import cross_from_r
 from hsgmrf_genomics.bridge.factors import keeping_r_types
 from hsgmrf_genomics.bridge.graphs import graph_from_r
-from hsgmrf_genomics.bridge.options import checked, option_names
-from hsgmrf_genomics.bridge.saved import exported
+from hsgmrf_genomics.bridge.options import check_names, checked, option_names
+from hsgmrf_genomics.bridge.saved import by_stem, exported
 from hsgmrf_genomics.errors import check_level
 from hsgmrf_genomics.model import HSGMRFRegressor
+from hsgmrf_genomics.report.comparison import comparison_tables
 from hsgmrf_genomics.report.result import Result
 
 Options = dict[str, Any]
@@ -24,6 +25,14 @@ def estimator(X: pd.DataFrame, y: Any, graph: Any, level: float, options: Option
     data = {name: options.pop(name) for name in of_fit if name in options}
     model = checked(HSGMRFRegressor, *of_fit)(graph_from_r(graph, X.columns), **options)
     return exported(model.fit(X, y, **data), None, level)
+
+
+def comparison(X: pd.DataFrame, y: Any, graph: Any, options: Options) -> Options:
+    compare = hsgmrf_genomics.compare_priors
+    check_names(options, {*option_names(compare), *option_names(HSGMRFRegressor)})
+    found = compare(X, y, graph_from_r(graph, X.columns), **options)
+    words = {"verdict": found.verdict, "text": str(found)}
+    return by_stem(comparison_tables(found)) | words | {"seed": found.fits[found.main].seed_}
 
 
 def qtl(cross: Any, trait: str, options: Options) -> Options:

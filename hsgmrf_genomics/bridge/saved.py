@@ -16,9 +16,8 @@ from hsgmrf_genomics.bridge.snapshot import freeze, thaw
 from hsgmrf_genomics.errors import InputError, check_level
 from hsgmrf_genomics.io.text_formats import json_ready
 from hsgmrf_genomics.model import HSGMRFRegressor, load_fit
+from hsgmrf_genomics.report.plot_files import DPI
 from hsgmrf_genomics.report.result import Result
-
-_DPI = 200
 
 
 def exported(model: HSGMRFRegressor, result: Result | None, level: float) -> dict[str, Any]:
@@ -49,12 +48,17 @@ def draws(saved: dict[str, Any]) -> dict[str, Any]:
 def plot(saved: dict[str, Any], level: float, file: str | None) -> bytes | None:
     """Write the main plot to `file`, or else return it as a PNG."""
     figure, image = _result(saved, level).plot(), io.BytesIO()
-    figure.savefig(image if file is None else Path(file).expanduser(), dpi=_DPI)
+    figure.savefig(image if file is None else Path(file).expanduser(), dpi=DPI)
     return image.getvalue() or None
 
 
-def write(saved: dict[str, Any], level: float, folder: str) -> None:
-    _result(saved, level).write(folder)
+def write(saved: dict[str, Any], level: float, folder: str, plots: Any = None) -> None:
+    _result(saved, level).write(folder, plots=plots)
+
+
+def by_stem(files: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """In R, a table has its file's name."""
+    return {Path(name).stem: table for name, table in files.items()}
 
 
 def _view(model: HSGMRFRegressor, result: Result | None, level: float) -> dict[str, Any]:
@@ -65,9 +69,8 @@ def _view(model: HSGMRFRegressor, result: Result | None, level: float) -> dict[s
         tables = {"coefficients": model.summary(level), "regions": model.regions(level)}
         summary, text = json_ready(model.describe()), model.convergence_note()
     else:
-        tables = {Path(name).stem: table for name, table in result.tables().items()}
-        tables = {"coefficients": result.coefficients, **tables}
-        tables |= {"cross_validation": result.cv.to_frame()} if result.cv else {}
+        tables = {"coefficients": result.coefficients}
+        tables |= by_stem(result.tables() | result.assessment_tables())
         summary, text = result.summary, str(result)
     return {**tables, **common, "summary": summary, "text": text}
 

@@ -17,6 +17,7 @@ _JUMP_IN_R = "(Unknown exception occurred)"
 
 _OPERATIONS: dict[str, Any] = {
     "estimator": analyses.estimator,
+    "comparison": analyses.comparison,
     "qtl": analyses.qtl,
     "spectra": analyses.spectra,
     "expression": analyses.expression,

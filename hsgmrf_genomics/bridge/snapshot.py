@@ -1,7 +1,8 @@
 """A result's fields as bytes and back, without pickle, for results that R keeps in a file.
 
 The bytes are an .npz archive: the arrays of numbers, and a JSON tree that refers to them.
-Only dataclasses and named tuples of this package are rebuilt.
+Only fits, and dataclasses and named tuples of this package, are rebuilt. A field that is added to
+one of these needs a default, as results that were saved earlier lack it.
 """
 
 import io
@@ -16,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.model import HSGMRFRegressor, load_fit
 
 _PACKAGE = "hsgmrf_genomics."
 _COLLECTIONS: dict[str, type] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
@@ -63,6 +65,9 @@ def _taken_apart(item: Any) -> list[Any]:
         names = getattr(kind, "_fields", None) or [each.name for each in fields(kind) if each.init]
         values = {name: getattr(item, name) for name in names}
         return ["record", kind.__module__, kind.__name__, values]
+    if isinstance(item, HSGMRFRegressor):
+        item.save(image := io.BytesIO())
+        return ["fit", np.frombuffer(image.getvalue(), np.uint8)]
     if isinstance(item, pd.DataFrame):
         return ["frame", item.index, item.columns, *(_values(each) for _, each in item.items())]
     if isinstance(item, pd.Series):
@@ -91,6 +96,8 @@ def _put_together(kind: str, *parts: Any) -> Any:
     match kind, parts:
         case "record", (module, name, values):
             return _record_class(module, name)(**values)
+        case "fit", (image,):
+            return load_fit(io.BytesIO(image.tobytes()))
         case "frame", (index, names, *columns):
             series = {n: pd.Series(data, dtype=dtype) for n, (data, dtype) in enumerate(columns)}
             frame = pd.DataFrame(series, index=range(len(index)))

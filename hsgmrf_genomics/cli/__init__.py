@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Sequence
 
 from hsgmrf_genomics.cli import demo, expression, fit, predict, qtl, spectra
+from hsgmrf_genomics.cli.common import check_optional_files
 from hsgmrf_genomics.errors import ConvergenceWarning, InputError
 
 _FAILED, _INTERRUPTED = 1, 130
@@ -22,6 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = _show_warning
             # Every result says for itself whether it converged.
             warnings.simplefilter("ignore", ConvergenceWarning)
+            check_optional_files(options)
             run(**options)
     except InputError as error:
         _complain("error", error)

@@ -1,8 +1,11 @@
 """The options and the printing that all commands share."""
 
 from argparse import ArgumentParser
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from hsgmrf_genomics.errors import InputError
 
 if TYPE_CHECKING:
     from hsgmrf_genomics.io.output import Writer
@@ -12,7 +15,13 @@ if TYPE_CHECKING:
 def add_common_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("model and output").add_argument
     add("--out", type=Path, metavar="DIR", help="folder for the results (default: only print them)")
+    add("--plots", metavar="png,svg,pdf", help="with --out, also save the plot in these formats")
     add("--prior", metavar="NAME", help="hs-gmrf, hs, hs-map (the default for QTL) or hs-map+gmrf")
+    add(
+        "--compare",
+        metavar="A,B|all",
+        help="compare --prior with these priors on the same folds (implies --cv 5)",
+    )
     add("--level", type=float, metavar="P", help="credible level (default: 0.95)")
     add("--seed", type=int, metavar="N", help="random seed; each run reports the one it used")
     add("--jobs", type=int, default=-1, metavar="N", help="cores to use (default: all available)")
@@ -38,6 +47,21 @@ def add_table_arguments(parser: ArgumentParser, layout: str) -> None:
 
 def comma_separated(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")]
+
+
+def check_optional_files(options: Mapping[str, Any]) -> None:
+    """Refuse, before sampling, --plots or --compare if the files they add could not be written."""
+    if not options.keys() & {"plots", "compare"}:
+        return
+    from hsgmrf_genomics.io.output import check_folder
+    from hsgmrf_genomics.report.comparison import COMPARISON_FILES
+    from hsgmrf_genomics.report.plot_files import plot_files
+
+    names = [*plot_files(options.get("plots", ())), *COMPARISON_FILES * ("compare" in options)]
+    if "out" in options:
+        check_folder(options["out"].expanduser(), names)
+    elif "plots" in options:
+        raise InputError("--plots needs a folder to save them in. Give --out DIR too.")
 
 
 def deliver(

@@ -1,7 +1,7 @@
 """Analyse expression: from a matrix and a trait to modules, genes and operons."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -14,20 +14,13 @@ from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.expression.coexpression import Coexpression
 from hsgmrf_genomics.expression.dataset import Dataset
 from hsgmrf_genomics.expression.known import KnownNetwork
-from hsgmrf_genomics.expression.result import KEY, ExpressionResult
+from hsgmrf_genomics.expression.result import KEY, MODULE_RULE, ExpressionResult
 from hsgmrf_genomics.expression.roles import as_columns
 from hsgmrf_genomics.expression.sources import is_path, open_source
+from hsgmrf_genomics.findings import LinkedSets
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.io.table import TableSource
-from hsgmrf_genomics.model import HSGMRFRegressor
-from hsgmrf_genomics.model.cross_validation import (
-    CrossValidation,
-    Folds,
-    cross_validate,
-    fold_model,
-    plan_folds,
-)
-from hsgmrf_genomics.model.priors import check_prior
+from hsgmrf_genomics.model.comparison import rival_priors
 from hsgmrf_genomics.model.seeds import settle_seed
 from hsgmrf_genomics.report.page import counted
 
@@ -58,6 +51,8 @@ def analyze_expression(
     n_draws: int | None = None,
     cv: int | None = None,
     groups: Any = None,
+    compare: str | Sequence[str] | None = None,
+    plots: str | Sequence[str] = (),
     verbose: bool = False,
 ) -> ExpressionResult:
     """Find the modules of genes whose expression predicts a trait.
@@ -80,10 +75,10 @@ def analyze_expression(
         A file is never changed.
     cv : the number of folds, for a cross-validated error. The graph is built again in each.
     groups : a column beside the trait; samples that share its value stay in one fold.
-    prior, level, seed, jobs, n_draws, verbose : as for `map_qtl`.
+    prior, level, seed, jobs, n_draws, compare, plots, verbose : as for `map_qtl`.
     """
-    check_prior(prior)
-    sampling = Sampling(prior, level, settle_seed(seed), jobs, n_draws, None, verbose)
+    rival_priors(prior, compare)  # before a large matrix is read
+    sampling = Sampling(prior, level, settle_seed(seed), jobs, n_draws, cv, compare, plots, verbose)
     estimated = Coexpression(engine, min_correlation, max_cluster_size)
     matrix, pheno, roles = as_columns(matrix, pheno, trait, covariates, groups)
     source = open_source(matrix, roles.trait, pheno, layer)
@@ -91,10 +86,6 @@ def analyze_expression(
     index = GeneIndex(genes, synonyms, operons)
     annotation = _annotate(index, data.labels)
     recipe = _recipe(network, estimated, data.labels, index)
-    folds = plan_folds(
-        data.expression, cv, seed=settle_seed(sampling.seed), groups=data.samples.groups
-    )
-    graph = recipe.graph(data.expression)
     given: Sequence[Any] = (matrix, pheno, network, genes, synonyms, operons)
     files = [Path(each).expanduser().resolve() for each in given if _is_file(each)]
     settings = {
@@ -103,19 +94,20 @@ def analyze_expression(
         "layer": layer,
         **(asdict(estimated) if network is None else {"engine": None}),
         "graph": recipe.in_words(),
-        "n_edges": graph.n_edges,
     }
     fields = fit_samples(
-        replace(data.samples, groups=None),
+        data.samples,
         data.expression,
-        graph,
+        recipe.graph,
         sampling,
+        finder=LinkedSets("module", MODULE_RULE, _gene_names(annotation, data.labels)),
         settings=settings,
         metadata={"adapter": "table"},  # new samples need no preparation, as for a plain table
         dropped={**recipe.left_out(), "ambiguous names among the operons": index.unplaced},
     )
-    fields["settings"]["groups"] = fields["model"].metadata_["settings"]["groups"] = roles.groups
-    fields["cv"] = folds and _cross_validate(fields["model"], data, recipe, folds)
+    graph = fields["model"].graph_
+    for recorded in (fields["settings"], fields["model"].metadata_["settings"]):
+        recorded.update(n_edges=graph.n_edges, groups=roles.groups)
     result = ExpressionResult(
         **fields,
         understood=[
@@ -164,17 +156,9 @@ def _recipe(
     return KnownNetwork.read(network, labels, index)
 
 
-def _cross_validate(
-    model: HSGMRFRegressor, data: Dataset, recipe: GraphRecipe, folds: Folds
-) -> CrossValidation:
-    X, y, covariates = data.expression, data.samples.y, data.samples.covariates
-
-    def predict(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-        fit = fold_model(model, recipe.graph(X.iloc[train]))
-        fit.fit(X.iloc[train], y.iloc[train], covariates.iloc[train])
-        return fit.predict(X.iloc[test], covariates.iloc[test])
-
-    return cross_validate(predict, y, folds, verbose=model.verbose)
+def _gene_names(annotation: pd.DataFrame | None, labels: Sequence[str]) -> dict[str, str]:
+    named = [] if annotation is None else zip(labels, annotation["gene"], strict=True)
+    return {label: gene for label, gene in named if gene}
 
 
 def _annotation_in_words(annotation: pd.DataFrame, labels: Sequence[str]) -> list[str]:

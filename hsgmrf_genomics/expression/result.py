@@ -1,7 +1,6 @@
 """The result of an expression analysis."""
 
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -132,13 +131,10 @@ class ExpressionResult(Result):
         tables = [self.modules, self.genes, self.edges, self.operons]
         return dict(zip(table_files(self.operons is not None), tables, strict=False))
 
-    def write(
-        self, folder: str | os.PathLike[str], extras: Mapping[str, Writer] | None = None
-    ) -> None:
-        own: dict[str, Writer] = {}
-        if self.adata is not None and self.key is not None:
-            own[H5AD_FILE] = partial(write_back.write_h5ad, self, self.key)
-        super().write(folder, {**own, **(extras or {})})
+    def other_files(self) -> dict[str, Writer]:
+        if self.adata is None or self.key is None:
+            return {}
+        return {H5AD_FILE: partial(write_back.write_h5ad, self, self.key)}
 
     @cached_property
     def _regions(self) -> pd.DataFrame:

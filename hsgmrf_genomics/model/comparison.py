@@ -11,11 +11,11 @@ import pandas as pd
 from sklearn.base import clone
 
 from hsgmrf_genomics.errors import ConvergenceWarning, InputError, check_level
+from hsgmrf_genomics.findings import Finder, Finding, LinkedSets
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.model import inputs, verdict
 from hsgmrf_genomics.model.cross_validation import CrossValidation, Folds, plan_folds, quietly
 from hsgmrf_genomics.model.estimator import HSGMRFRegressor
-from hsgmrf_genomics.model.findings import Finder, Finding, LinkedSets
 from hsgmrf_genomics.model.limits import check_size
 from hsgmrf_genomics.model.priors import PRIORS, check_prior
 from hsgmrf_genomics.model.refitting import FitInputs
@@ -162,8 +162,7 @@ def compare_priors(
     if folds is None:
         raise InputError("A comparison needs a number of folds in `cv`.")
     check_rivals(model, data, rivals)
-    _fit_naming_the_prior(model, data)
-    return _compare(model, data, folds, rivals, level, LinkedSets())
+    return _compare(data.fit(model), data, folds, rivals, level, LinkedSets())
 
 
 def rival_priors(main: str, compare: str | Sequence[str] | None) -> tuple[str, ...]:
@@ -184,11 +183,18 @@ def fold_count(cv: int | None, rivals: Sequence[str]) -> int | None:
 
 def check_rivals(model: HSGMRFRegressor, data: FitInputs, rivals: Sequence[str]) -> None:
     """Refuse, before any sampling, a comparison that could not be finished."""
-    if rivals:
-        model._plan_run()
-        # Every prior's draws are kept, but only one prior's are in the two copies that this counts.
-        (n, p), chains = data.X.shape, model.n_chains * (2 + len(rivals)) // 2
-        check_size(n, p, chains, model.n_draws, data.kinship is not None)
+    if not rivals:
+        return
+    if not isinstance(data.kinship, str | None):
+        raise InputError(
+            "A given kinship does not enter predictions, so it cannot be cross-validated. "
+            "Compare priors with the kinship 'markers', or with none."
+        )
+    for prior in (model.prior, *rivals):
+        clone(model).set_params(prior=prior)._plan_run()
+    # Every prior's draws are kept, but only one prior's are in the two copies that this counts.
+    (n, p), chains = data.X.shape, model.n_chains * (2 + len(rivals)) // 2
+    check_size(n, p, chains, model.n_draws, data.kinship is not None)
 
 
 def assess(

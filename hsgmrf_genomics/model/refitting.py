@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
-from hsgmrf_genomics.errors import InputError
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.model import inputs
 from hsgmrf_genomics.model.cross_validation import CrossValidation, Folds, cross_validate_model
@@ -34,8 +33,6 @@ class FitInputs:
     @classmethod
     def checked(cls, X: Any, y: Any, covariates: Any, weights: Any, kinship: Any) -> Self:
         """From arrays or tables, matched by ID as the estimator matches them."""
-        if not isinstance(kinship, str | None):
-            raise InputError("A kinship matrix cannot be cross-validated. Use kinship='markers'.")
         inputs.check_numeric(X, "X")
         matrix = check_array(X, dtype=np.float64, ensure_all_finite=False)
         inputs.check_finite(matrix, X, "X")

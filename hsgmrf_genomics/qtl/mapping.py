@@ -8,15 +8,20 @@ import numpy as np
 from hsgmrf_genomics.io.table import TableSource
 from hsgmrf_genomics.io.text_formats import json_ready
 from hsgmrf_genomics.qtl.design import Genotyped
+from hsgmrf_genomics.qtl.findings import RegionsOnTheMap
 from hsgmrf_genomics.qtl.founders import FounderCross
 from hsgmrf_genomics.qtl.options import Options
+from hsgmrf_genomics.qtl.population import MULTI_PARENT
 from hsgmrf_genomics.qtl.probabilities import ProbabilityCross
 from hsgmrf_genomics.qtl.response import Response, unphenotyped_covariates
 from hsgmrf_genomics.qtl.result import QTLResult, Unphenotyped
 from hsgmrf_genomics.qtl.study import Study
+from hsgmrf_genomics.report.plot_files import plot_formats
 
 if TYPE_CHECKING:
+    from hsgmrf_genomics.model import HSGMRFRegressor
     from hsgmrf_genomics.model.cross_validation import Folds
+    from hsgmrf_genomics.model.refitting import FitInputs
 
 
 def map_qtl(
@@ -45,6 +50,8 @@ def map_qtl(
     n_draws: int | None = None,
     cv: int | None = None,
     groups: str | None = None,
+    compare: str | Sequence[str] | None = None,
+    plots: str | Sequence[str] = (),
     verbose: bool = False,
 ) -> QTLResult:
     """Find the regions that affect a trait, and the genes in them.
@@ -73,6 +80,9 @@ def map_qtl(
     n_draws : draws kept per chain; by default, as many as it takes to converge.
     cv : the number of folds, for a cross-validated prediction error in `QTLResult.cv`.
     groups : a phenotype; individuals that share its value stay in one fold.
+    compare : other priors, or "all", to set beside `prior` in `QTLResult.comparison`. It implies
+        5 folds unless `cv` is given.
+    plots : formats, of png, svg and pdf, in which `write` saves the main plot too.
     verbose : show progress on stderr.
     """
     options = Options(
@@ -98,6 +108,8 @@ def map_qtl(
         n_draws=n_draws,
         cv=cv,
         groups=groups,
+        compare=compare,
+        plots=plots,
         verbose=verbose,
     )
     study = Study.read(cross, options)
@@ -106,34 +118,32 @@ def map_qtl(
 
 
 def plan_trait(study: Study, response: Response) -> "tuple[int, Folds | None]":
-    """The seed, and the folds that it gives."""
+    """The seed, and the folds that it gives. The options are checked before any sampling."""
+    # Imported here so that a mistake in the inputs is reported without waiting for Numba.
+    from hsgmrf_genomics.model.comparison import check_rivals, fold_count, rival_priors
     from hsgmrf_genomics.model.cross_validation import plan_folds
     from hsgmrf_genomics.model.regions import check_rule
     from hsgmrf_genomics.model.seeds import settle_seed
 
-    check_rule(study.options.rule)
-    seed, dosage = settle_seed(study.options.seed), study.design.dosage.loc[response.y.index]
-    return seed, plan_folds(dosage, study.options.cv, seed=seed, groups=study.groups(response))
+    options = study.options
+    check_rule(options.rule)
+    plot_formats(options.plots)
+    seed, rivals = settle_seed(options.seed), rival_priors(options.prior, options.compare)
+    model, data = _model_and_data(study, response, seed)
+    check_rivals(model, data, rivals)
+    count = fold_count(options.cv, rivals)
+    return seed, plan_folds(data.X, count, seed=seed, groups=study.groups(response))
 
 
 def fit_trait(study: Study, response: Response, seed: int, folds: "Folds | None") -> QTLResult:
-    # Imported here so that a mistake in the inputs is reported without waiting for Numba.
-    from hsgmrf_genomics.model import HSGMRFRegressor
-    from hsgmrf_genomics.model.cross_validation import cross_validate_model
+    from hsgmrf_genomics.model.comparison import assess, rival_priors
 
     options, loci, dropped = study.options, study.design.loci, response.dropped
-    model = HSGMRFRegressor(
-        graph=study.design.graph(),
-        prior=options.prior,
-        family=response.family,
-        n_draws=options.n_draws,
-        random_state=seed,
-        n_jobs=options.jobs,
-        verbose=options.verbose,
-    )
-    dosage = study.design.dosage.loc[response.y.index]
-    given = response.fit_arguments()
-    model.fit(dosage, **given)
+    model, data = _model_and_data(study, response, seed)
+    data.fit(model)
+    rivals = rival_priors(options.prior, options.compare)
+    n_founders = len(study.cross.alleles) * (study.cross.cross_type == MULTI_PARENT)
+    finder = RegionsOnTheMap(loci, options.rule, n_founders)
     if constant := model.describe()["constant_columns"]:
         dropped = dropped | {"loci that do not vary": constant}
     result = QTLResult(
@@ -144,7 +154,8 @@ def fit_trait(study: Study, response: Response, seed: int, folds: "Folds | None"
         understood=study.notes(response),
         dropped={**study.cross.dropped, **dropped},
         inputs=[path.resolve() for path in study.files.values()],
-        cv=cross_validate_model(model, dosage, folds=folds, **given) if folds else None,
+        plots=plot_formats(options.plots),
+        **assess(model, data, folds, rivals, options.level, finder),
         loci=loci,
         alleles=study.cross.alleles,
         annotation=study.annotation,
@@ -161,6 +172,25 @@ def fit_trait(study: Study, response: Response, seed: int, folds: "Folds | None"
         }
     )
     return result
+
+
+def _model_and_data(
+    study: Study, response: Response, seed: int
+) -> "tuple[HSGMRFRegressor, FitInputs]":
+    from hsgmrf_genomics.model import HSGMRFRegressor
+    from hsgmrf_genomics.model.refitting import FitInputs
+
+    options = study.options
+    model = HSGMRFRegressor(
+        graph=study.design.graph(),
+        prior=options.prior,
+        family=response.family,
+        n_draws=options.n_draws,
+        random_state=seed,
+        n_jobs=options.jobs,
+        verbose=options.verbose,
+    )
+    return model, FitInputs(study.design.dosage.loc[response.y.index], **response.fit_arguments())
 
 
 def _unphenotyped(study: Study, response: Response) -> Unphenotyped | None:

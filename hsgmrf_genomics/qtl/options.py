@@ -36,4 +36,6 @@ class Options:
     n_draws: int | None = None
     cv: int | None = None
     groups: str | None = None
+    compare: str | Sequence[str] | None = None
+    plots: str | Sequence[str] = ()
     verbose: bool = False

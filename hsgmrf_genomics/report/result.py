@@ -15,12 +15,15 @@ import pandas as pd
 from hsgmrf_genomics.errors import check_level, name_a_few
 from hsgmrf_genomics.io.output import PROGRAM, Writer, check_folder, write_folder
 from hsgmrf_genomics.io.text_formats import json_ready, write_csv
+from hsgmrf_genomics.report.comparison import comparison_sections, comparison_tables
 from hsgmrf_genomics.report.page import Page, Section
+from hsgmrf_genomics.report.plot_files import DPI, plot_files
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from hsgmrf_genomics.model import HSGMRFRegressor
+    from hsgmrf_genomics.model.comparison import Comparison
     from hsgmrf_genomics.model.cross_validation import CrossValidation
 
 _COEFFICIENTS, _FIT, _REPORT = "coefficients.csv", "fit.nc", "report.html"
@@ -46,6 +49,8 @@ class Result(ABC):
     dropped : the samples or predictors that were left out, by reason.
     inputs : the files that were read, which `write` must not replace.
     cv : the cross-validation, if one was asked for.
+    comparison : this prior beside others, if that was asked for.
+    plots : the formats in which `write` saves the main plot.
     """
 
     model: "HSGMRFRegressor"
@@ -56,6 +61,8 @@ class Result(ABC):
     dropped: Mapping[str, Sequence[str]]
     inputs: Sequence[Path] = ()
     cv: "CrossValidation | None" = None
+    comparison: "Comparison | None" = None
+    plots: Sequence[str] = ()
 
     @abstractmethod
     def plot(self) -> "Figure":
@@ -68,6 +75,15 @@ class Result(ABC):
     @abstractmethod
     def tables(self) -> dict[str, pd.DataFrame]:
         """The adapter's own CSV files, by name."""
+
+    def other_files(self) -> dict[str, Writer]:
+        """Writers of the adapter's files that are not CSV, by name."""
+        return {}
+
+    def assessment_tables(self) -> dict[str, pd.DataFrame]:
+        """The CSV files of the cross-validation and the comparison, by name."""
+        tables = {_HELD_OUT: self.cv.to_frame()} if self.cv else {}
+        return tables | (comparison_tables(self.comparison) if self.comparison else {})
 
     @property
     def converged(self) -> bool:
@@ -93,6 +109,7 @@ class Result(ABC):
                 "trait": self.trait,
                 **fit,
                 **(self.cv.describe() if self.cv else {}),
+                **({"comparison": self.comparison.describe()} if self.comparison else {}),
                 "settings": {**fit["settings"], **self.settings, "level": self.level},
                 "understood": self.understood,
                 "dropped": self.dropped,
@@ -108,25 +125,36 @@ class Result(ABC):
 
     def at_level(self, level: float) -> Self:
         """The same fit at another credible level. Nothing is sampled again."""
-        return replace(self, level=check_level(level))
+        comparison = self.comparison and self.comparison.at_level(level)
+        return replace(self, level=check_level(level), comparison=comparison)
 
     def write(
-        self, folder: str | os.PathLike[str], extras: Mapping[str, Writer] | None = None
+        self,
+        folder: str | os.PathLike[str],
+        extras: Mapping[str, Writer] | None = None,
+        *,
+        plots: str | Sequence[str] | None = None,
     ) -> None:
-        """Replace the results in `folder`, all together. `extras` write more files, by name."""
-        tables = {_COEFFICIENTS: self.coefficients, **self.tables()}
-        if self.cv:
-            tables[_HELD_OUT] = self.cv.to_frame()
+        """Replace the results in `folder`, all together.
+
+        `extras` write more files, by name. `plots` are formats, of png, svg and pdf, in which to
+        save the main plot too; by default, those that the analysis was given.
+        """
+        images, figure = plot_files(self.plots if plots is None else plots), self.plot()
+        tables = {_COEFFICIENTS: self.coefficients, **self.tables(), **self.assessment_tables()}
         writers: dict[str, Writer] = {
             **{name: partial(write_csv, table) for name, table in tables.items()},
             _FIT: self.model.save,
-            _REPORT: partial(self._whole_page().write_html, self.plot()),
+            _REPORT: partial(self._whole_page().write_html, figure),
+            **dict.fromkeys(images, partial(figure.savefig, dpi=DPI)),
+            **self.other_files(),
             **(extras or {}),
         }
         write_folder(Path(folder).expanduser(), writers, self.summary, self.inputs)
 
     def __str__(self) -> str:
-        return self._whole_page().text()
+        text = self._whole_page().text()
+        return f"{text}\n\n{self.comparison}" if self.comparison else text
 
     def __repr__(self) -> str:
         return str(self)
@@ -143,7 +171,9 @@ class Result(ABC):
         )
 
     def _whole_page(self) -> Page:
-        return replace(self.page(), cross_validation=str(self.cv or ""))
+        page = replace(self.page(), cross_validation=str(self.cv or ""))
+        compared = comparison_sections(self.comparison) if self.comparison else []
+        return replace(page, details=[*page.details, *compared])
 
     def dropped_in_words(self) -> list[str]:
         return [f"{why} ({len(who)}): {name_a_few(who)}." for why, who in self.dropped.items()]

@@ -12,6 +12,7 @@ from hsgmrf_genomics.errors import InputError
 from hsgmrf_genomics.io.numbers import is_missing
 from hsgmrf_genomics.io.samples import Samples, SampleSource
 from hsgmrf_genomics.spectra.axis import Axis, find_axis, segments
+from hsgmrf_genomics.spectra.findings import Bands
 from hsgmrf_genomics.spectra.preprocessing import Filter, Preprocessing
 from hsgmrf_genomics.spectra.result import SpectraResult
 
@@ -36,6 +37,8 @@ def analyze_spectra(
     n_draws: int | None = None,
     cv: int | None = None,
     groups: Any = None,
+    compare: str | Sequence[str] | None = None,
+    plots: str | Sequence[str] = (),
     verbose: bool = False,
 ) -> SpectraResult:
     """Regress a trait on spectra, with neighbouring wavelengths sharing their effects.
@@ -56,9 +59,9 @@ def analyze_spectra(
     covariates : names of columns, or a table of values. They are not shrunk.
     cv, groups : the number of folds for cross-validation, and a column's name or labels for the
         samples that must share a fold.
-    prior, level, seed, jobs, n_draws, verbose : as for `map_qtl`.
+    prior, level, seed, jobs, n_draws, compare, plots, verbose : as for `map_qtl`.
     """
-    sampling = Sampling(prior, level, seed, jobs, n_draws, cv, verbose)
+    sampling = Sampling(prior, level, seed, jobs, n_draws, cv, compare, plots, verbose)
     steps = Preprocessing(derivative, window, polyorder, bool(snv), max_gap)
     samples = Samples.read(spectra, trait, covariates, groups)
     stated = find_axis(samples.candidates, columns, wavelengths)
@@ -72,6 +75,7 @@ def analyze_spectra(
         pd.DataFrame(values, samples.y.index, names),
         found.chain(names),
         sampling,
+        finder=Bands(axis.unit),
         settings={"inputs": samples.files, "unit": axis.unit, **asdict(steps)},
         metadata={"adapter": "spectra", **asdict(axis), "preprocessing": asdict(steps)},
         dropped=_unused_columns(samples, stated, axis, found),

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hsgmrf_genomics.analysis import Sampling, fit_samples, samples_in_words
+from hsgmrf_genomics.analysis import REGION_RULE, Sampling, fit_samples, samples_in_words
 from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
+from hsgmrf_genomics.findings import LinkedSets
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.io.covariates import holds_numbers
 from hsgmrf_genomics.io.networks import read_network
@@ -34,6 +35,8 @@ def fit_table(
     n_draws: int | None = None,
     cv: int | None = None,
     groups: Any = None,
+    compare: str | Sequence[str] | None = None,
+    plots: str | Sequence[str] = (),
     verbose: bool = False,
 ) -> TableResult:
     """Regress a trait on a table's numeric columns, with linked columns sharing their effects.
@@ -45,9 +48,9 @@ def fit_table(
     edges : pairs of column names, a `Graph`, or anything that `read_network` reads.
     ignore : numeric columns that are not predictors, such as other traits.
     covariates, cv, groups : as for `analyze_spectra`.
-    prior, level, seed, jobs, n_draws, verbose : as for `map_qtl`.
+    prior, level, seed, jobs, n_draws, compare, plots, verbose : as for `map_qtl`.
     """
-    sampling = Sampling(prior, level, seed, jobs, n_draws, cv, verbose)
+    sampling = Sampling(prior, level, seed, jobs, n_draws, cv, compare, plots, verbose)
     samples = Samples.read(table, trait, covariates, groups)
     names, dropped = _predictor_columns(samples.candidates, ignore)
     samples = samples.without_blank_rows(names)
@@ -64,6 +67,7 @@ def fit_table(
         X,
         graph,
         sampling,
+        finder=LinkedSets(rule=REGION_RULE),
         settings={"inputs": files},
         metadata={"adapter": "table"},
         dropped={**dropped, "names in the edges that are not predictors": strangers},

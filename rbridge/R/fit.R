@@ -1,4 +1,4 @@
-# The four ways to fit a model, and data to try them on.
+# The four ways to fit a model, a comparison of priors, and data to try them on.
 
 hsgmrf <- function(x, y, graph = NULL, ..., covariates = NULL, level = 0.95, seed = NULL,
                    jobs = 1, verbose = interactive()) {
@@ -15,9 +15,24 @@ hsgmrf <- function(x, y, graph = NULL, ..., covariates = NULL, level = 0.95, see
   structure(c(parts, list(factor_levels = levels)), class = "hsgmrf")
 }
 
+hsgmrf_compare <- function(x, y, graph = NULL, ..., priors = NULL, cv = NULL, groups = NULL,
+                           covariates = NULL, level = NULL, seed = NULL, jobs = 1,
+                           verbose = interactive()) {
+  options <- named_options(
+    ...,
+    priors = priors, cv = cv, groups = groups,
+    covariates = covariate_table(covariates, factor_levels(covariate_frame(covariates))),
+    level = level, random_state = settled_seed(seed), n_jobs = jobs, verbose = verbose
+  )
+  parts <- call_python("comparison",
+    X = predictor_table(x), y = trait_values(y), graph = described_graph(graph), options = options
+  )
+  structure(parts, class = "hsgmrf_comparison")
+}
+
 hsgmrf_qtl <- function(cross, trait, ..., covariates = NULL, pheno = NULL, map = NULL, pmap = NULL,
-                       genes = NULL, family = NULL, weights = NULL, kinship = NULL, level = NULL,
-                       seed = NULL, jobs = 1, verbose = interactive()) {
+                       genes = NULL, family = NULL, weights = NULL, kinship = NULL,
+                       compare = NULL, level = NULL, seed = NULL, jobs = 1, verbose = interactive()) {
   given_probabilities <- inherits(cross, "calc_genoprob")
   if (!(given_probabilities && is_map_list(map)) && !is.null(pmap)) {
     input_error("pmap goes with probabilities and a list as map. Otherwise give map a column bp.")
@@ -35,27 +50,28 @@ hsgmrf_qtl <- function(cross, trait, ..., covariates = NULL, pheno = NULL, map =
     ...,
     covariates = unname(covariates), pheno = pheno, map = if (!is_map_list(map)) map,
     genes = genes, family = family, weights = unname(weights), kinship = kinship_values(kinship),
-    level = level, seed = settled_seed(seed), jobs = jobs, verbose = verbose
+    compare = compare, level = level, seed = settled_seed(seed), jobs = jobs, verbose = verbose
   )
   analysis("qtl", cross = described_cross(cross, map, pmap), trait = unname(trait), options = options)
 }
 
-hsgmrf_spectra <- function(x, trait, ..., covariates = NULL, level = NULL, seed = NULL, jobs = 1,
-                           verbose = interactive()) {
+hsgmrf_spectra <- function(x, trait, ..., covariates = NULL, compare = NULL, level = NULL,
+                           seed = NULL, jobs = 1, verbose = interactive()) {
   options <- named_options(
     ...,
-    covariates = covariate_values(covariates), level = level, seed = settled_seed(seed),
-    jobs = jobs, verbose = verbose
+    covariates = covariate_values(covariates), compare = compare, level = level,
+    seed = settled_seed(seed), jobs = jobs, verbose = verbose
   )
   analysis("spectra", x = sample_table(x), trait = trait_values(trait), options = options)
 }
 
 hsgmrf_expression <- function(x, trait, ..., pheno = NULL, covariates = NULL, network = NULL,
-                              level = NULL, seed = NULL, jobs = 1, verbose = interactive()) {
+                              compare = NULL, level = NULL, seed = NULL, jobs = 1,
+                              verbose = interactive()) {
   options <- named_options(
     ...,
     pheno = pheno, covariates = covariate_values(covariates), network = network_edges(network),
-    level = level, seed = settled_seed(seed), jobs = jobs, verbose = verbose
+    compare = compare, level = level, seed = settled_seed(seed), jobs = jobs, verbose = verbose
   )
   analysis("expression", x = sample_table(x), trait = trait_values(trait), options = options)
 }

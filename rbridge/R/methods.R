@@ -19,6 +19,8 @@ print.hsgmrf_analysis <- function(x, ...) {
   invisible(x)
 }
 
+print.hsgmrf_comparison <- print.hsgmrf_analysis
+
 summary.hsgmrf <- function(object, ...) {
   selected <- object$coefficients[object$coefficients$selected, ]
   parts <- list(overview = utils::capture.output(print(object)), selected = selected)
@@ -81,8 +83,8 @@ predict.hsgmrf <- function(object, newdata, ..., covariates = NULL,
   if (interval == "none") stats::setNames(table$fit, table$id) else values
 }
 
-write_results <- function(object, folder) {
-  call_python("write", saved = object$saved, level = object$level, folder = folder)
+write_results <- function(object, folder, plots = NULL) {
+  call_python("write", saved = object$saved, level = object$level, folder = folder, plots = plots)
   invisible(folder)
 }
 

@@ -28,7 +28,7 @@ Every result has these methods, and keeps them after \code{\link{saveRDS}}. None
 \method{plot}{hsgmrf_analysis}(x, ..., file = NULL)
 \method{as.array}{hsgmrf}(x, ...)
 at_level(object, level)
-write_results(object, folder)
+write_results(object, folder, plots = NULL)
 }
 \arguments{
 \item{x, object}{A result.}
@@ -46,6 +46,7 @@ write_results(object, folder)
 \item{file}{A PNG, SVG or PDF file to write, in place of drawing an image on the current device.}
 \item{folder}{Where to write the tables, \file{fit.nc} and \file{report.html} of a QTL, spectra or
   expression result, as the \command{hsgmrf} command does.}
+\item{plots}{Formats, of \code{"png"}, \code{"svg"} and \code{"pdf"}, in which to save the plot there.}
 }
 \value{
 \code{coef} gives the posterior means of the intercept, covariates and predictors, and \code{confint}

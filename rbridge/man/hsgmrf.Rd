@@ -43,7 +43,7 @@ Bad input is an error of class \code{"hsgmrf_input_error"}, and every error from
 \code{"hsgmrf_data_warning"} and \code{"hsgmrf_convergence_warning"}. Ctrl-C interrupts sampling.
 }
 \seealso{\code{\link{install_hsgmrf}}, \code{\link{hsgmrf_qtl}}, \code{\link{hsgmrf_spectra}},
-\code{\link{hsgmrf_expression}}}
+\code{\link{hsgmrf_expression}}, \code{\link{hsgmrf_compare}}}
 \examples{
 set.seed(1)
 x <- matrix(rnorm(60 * 20), 60, dimnames = list(NULL, paste0("g", 1:20)))

@@ -7,7 +7,8 @@ known network, and names their operons.
 }
 \usage{
 hsgmrf_expression(x, trait, ..., pheno = NULL, covariates = NULL, network = NULL,
-                  level = NULL, seed = NULL, jobs = 1, verbose = interactive())
+                  compare = NULL, level = NULL, seed = NULL, jobs = 1,
+                  verbose = interactive())
 }
 \arguments{
 \item{x}{Normalised expression with the genes' names, either way round: a matrix, \code{Matrix} or
@@ -22,6 +23,8 @@ hsgmrf_expression(x, trait, ..., pheno = NULL, covariates = NULL, network = NULL
 \item{covariates}{Names of columns, or a factor, numbers or a data frame. They are not shrunk.}
 \item{network}{An \pkg{igraph} graph, an adjacency matrix or \code{Matrix} or a table of edges, all
   with gene names; the path of a network file; or \code{"operons"}. By default it is estimated.}
+\item{compare}{Names of other priors, or \code{"all"}, to set beside \code{prior} on the same folds,
+  5 unless \code{cv} is given. The result gains the tables of \code{\link{hsgmrf_compare}}.}
 \item{level, seed, jobs, verbose}{As for \code{\link{hsgmrf}}. \code{level} is 0.95 by default.}
 }
 \value{

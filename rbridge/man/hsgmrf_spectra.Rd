@@ -3,8 +3,8 @@
 \title{Find the Bands of a Spectrum That Predict a Trait}
 \description{Regresses a trait on spectra, with neighbouring wavelengths sharing their effects.}
 \usage{
-hsgmrf_spectra(x, trait, ..., covariates = NULL, level = NULL, seed = NULL, jobs = 1,
-               verbose = interactive())
+hsgmrf_spectra(x, trait, ..., covariates = NULL, compare = NULL, level = NULL,
+               seed = NULL, jobs = 1, verbose = interactive())
 }
 \arguments{
 \item{x}{A matrix, data frame or path, with a row for each sample and wavelengths in the columns'
@@ -14,6 +14,8 @@ hsgmrf_spectra(x, trait, ..., covariates = NULL, level = NULL, seed = NULL, jobs
   \code{wavelengths}, \code{unit}, \code{derivative}, \code{window} (of a Savitzky-Golay filter),
   \code{snv}, \code{prior}, \code{n_draws} and \code{cv} (the number of folds).}
 \item{covariates}{Names of columns, or a factor, numbers or a data frame. They are not shrunk.}
+\item{compare}{Names of other priors, or \code{"all"}, to set beside \code{prior} on the same folds,
+  5 unless \code{cv} is given. The result gains the tables of \code{\link{hsgmrf_compare}}.}
 \item{level, seed, jobs, verbose}{As for \code{\link{hsgmrf}}. \code{level} is 0.95 by default.}
 }
 \value{

@@ -1,12 +1,13 @@
 """What a fit selects, in a form that can be set beside another fit's."""
 
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
-
-import pandas as pd
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from hsgmrf_genomics.errors import name_a_few
-from hsgmrf_genomics.model.estimator import HSGMRFRegressor
+
+if TYPE_CHECKING:
+    from hsgmrf_genomics.model import HSGMRFRegressor
 
 
 class Finding(NamedTuple):
@@ -22,7 +23,7 @@ class Finder(Protocol):
     @property
     def noun(self) -> str: ...
 
-    def find(self, model: HSGMRFRegressor, level: float) -> list[Finding]:
+    def find(self, model: "HSGMRFRegressor", level: float) -> list[Finding]:
         """In the order in which the adapter numbers them."""
 
 
@@ -32,12 +33,12 @@ class LinkedSets:
 
     noun: str = "region"
     rule: str = "hpd"
-    labels: pd.Series | None = None
+    labels: Mapping[Any, str] = field(default_factory=dict)
 
-    def find(self, model: HSGMRFRegressor, level: float) -> list[Finding]:
+    def find(self, model: "HSGMRFRegressor", level: float) -> list[Finding]:
         found = model.regions(level, rule=self.rule)
         sets = found.sort_values("variance_explained", ascending=False)["members"]
         return [Finding(name_a_few(self._labelled(members), 4), members) for members in sets]
 
     def _labelled(self, members: tuple[object, ...]) -> list[object]:
-        return list(members if self.labels is None else self.labels[list(members)].unique())
+        return list(dict.fromkeys(self.labels.get(name, name) for name in members))

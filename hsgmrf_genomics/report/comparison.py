@@ -1,0 +1,31 @@
+"""A comparison of priors as files and as sections of the report."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from hsgmrf_genomics.report.page import Section
+
+if TYPE_CHECKING:
+    from hsgmrf_genomics.model.comparison import Comparison
+
+COMPARISON_FILES = ("comparison.csv", "selections.csv", "compared_regions.csv")
+
+
+def comparison_tables(comparison: "Comparison") -> dict[str, pd.DataFrame]:
+    tables = comparison.table, comparison.selections, comparison.regions
+    return dict(zip(COMPARISON_FILES, tables, strict=True))
+
+
+def comparison_sections(comparison: "Comparison") -> list[Section]:
+    from hsgmrf_genomics.model import verdict
+
+    cells, noun = verdict.cells(comparison), comparison.finder.noun.capitalize()
+    note = f"{comparison.verdict} {verdict.legend(comparison)}"
+    regions = comparison.regions.astype(str)
+    regions["also_found_by"] = [each.replace(";", ", ") for each in regions["also_found_by"]]
+    regions = regions.set_axis(["Prior", noun, "Where", "Predictors", "Also found by"], axis=1)
+    return [
+        Section("Comparison of priors", cells, note, numeric=list(cells.columns[1:-1])),
+        Section(f"{noun}s of each prior", regions, numeric=[noun, "Predictors"], searchable=True),
+    ]
