@@ -37,20 +37,19 @@ def marker_shares(X: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Whitening:
-    """Multiplies by diag(shrink)·axesᵀ·diag(root_weights), after which the noise is independent."""
+class Rotation:
+    """Multiplies by axesᵀ·diag(root_weights), after which the noise of any trait is independent."""
 
     root_weights: Floats
-    axes: Floats | None
-    shrink: Floats
-    ratio: float
+    axes: Floats | None = None
+    eigenvalues: Floats | None = None
 
     @classmethod
-    def of(cls, weights: Floats, kinship: Floats | None, unpenalised: Floats, y: Floats) -> Self:
+    def of(cls, weights: Floats, kinship: Floats | None) -> Self:
         """Only the lower triangle of `kinship` is read."""
         root_weights = np.sqrt(weights / weights.mean())
         if kinship is None or not kinship.any():
-            return cls(root_weights, None, np.ones(len(y)), 0.0)
+            return cls(root_weights)
         scaled = kinship / np.abs(kinship.diagonal()).mean() * np.outer(root_weights, root_weights)
         eigenvalues, axes = linalg.eigh(scaled, overwrite_a=True, driver="evd")
         if eigenvalues[0] < LEAST_EIGENVALUE * max(eigenvalues[-1] ** 0.5, 1):
@@ -58,17 +57,33 @@ class Whitening:
                 "The kinship matrix is not a covariance: it has an eigenvalue of "
                 f"{eigenvalues[0]:.2g} times its mean diagonal. Is it a matrix of distances?"
             )
-        eigenvalues = np.maximum(eigenvalues, 0)
-        rotated = axes.T @ (root_weights[:, None] * np.column_stack([unpenalised, y]))
-        ratio = max(RATIOS, key=lambda ratio: _restricted_likelihood(rotated, eigenvalues, ratio))
-        return cls(root_weights, axes, (1 + ratio * eigenvalues) ** -0.5, float(ratio))
+        return cls(root_weights, axes, np.maximum(eigenvalues, 0))
 
     def apply(self, matrix: Floats) -> Floats:
-        """The whitened (n, m) matrix. It may be `matrix` itself, overwritten."""
+        """The rotated (n, m) matrix. It may be `matrix` itself, overwritten."""
         matrix *= self.root_weights[:, None]
-        if self.axes is None:
-            return matrix
-        return (matrix.T @ (self.axes * self.shrink)).T
+        return matrix if self.axes is None else (matrix.T @ self.axes).T
+
+
+@dataclass(frozen=True)
+class Whitening:
+    """Multiplies rotated data by diag(shrink), after which one trait's noise has equal variance."""
+
+    shrink: Floats
+    ratio: float
+
+    @classmethod
+    def of(cls, rotation: Rotation, unpenalised: Floats, y: Floats) -> Self:
+        if (eigenvalues := rotation.eigenvalues) is None:
+            return cls(np.ones(len(y)), 0.0)
+        rotated = rotation.apply(np.column_stack([unpenalised, y]))
+        ratio = max(RATIOS, key=lambda ratio: _restricted_likelihood(rotated, eigenvalues, ratio))
+        return cls((1 + ratio * eigenvalues) ** -0.5, float(ratio))
+
+    def apply(self, rotated: Floats) -> Floats:
+        """Overwrites the (n, m) matrix."""
+        rotated *= self.shrink[:, None]
+        return rotated
 
 
 def _restricted_likelihood(rotated: Floats, eigenvalues: Floats, ratio: float) -> float:

@@ -1,6 +1,9 @@
 """Take the data to the sampler's unitless scale, and its draws back to the user's units."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -9,7 +12,7 @@ import pandas as pd
 from scipy import linalg
 
 from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
-from hsgmrf_genomics.model.relatedness import Kinship, Whitening, marker_shares
+from hsgmrf_genomics.model.relatedness import Kinship, Rotation, Whitening, marker_shares
 from hsgmrf_genomics.sampler.compiled import Floats
 
 # A column whose values differ by less than this share of their size differs by rounding alone.
@@ -50,6 +53,63 @@ class Observations(NamedTuple):
     binary: bool
 
 
+class Predictors(NamedTuple):
+    """The costly part of `Scaled`, which does not depend on the trait or the covariates."""
+
+    X: Floats  # standardised and rotated
+    mean: Floats
+    sd: Floats
+    covariance_root: Floats
+    polygenic_shares: Floats
+    rotation: Rotation
+
+    @classmethod
+    def of(cls, given: Observations) -> Self:
+        X, mean, sd = standardise(given.X)
+        X, n = _on_grid(X), len(X)
+        # Rotated, so that a saved fit holds the predictors' covariance and no sample's values.
+        root = linalg.qr(X.astype(np.float32), mode="raw", overwrite_a=True)[1] / (n - 1) ** 0.5
+        kinship, shares = given.kinship, np.empty(0)
+        if isinstance(kinship, str):
+            shares = marker_shares(X)
+            kinship = linalg.blas.dsyrk(1.0, X * np.sqrt(shares), lower=True)
+        rotation = Rotation.of(given.weights, kinship)
+        return cls(rotation.apply(X), mean, sd, root, shares, rotation)
+
+
+Memory = list[tuple[Observations, Predictors]]
+_memory: ContextVar[Memory | None] = ContextVar("memory", default=None)
+
+
+@contextmanager
+def sharing_predictors(memory: Memory) -> Iterator[None]:
+    """Let a fit in this block reuse the `Predictors` of the one before, which `memory` keeps.
+
+    The inputs of those fits must not be changed in place.
+    """
+    token = _memory.set(memory)
+    try:
+        yield
+    finally:
+        _memory.reset(token)
+
+
+def _predictors(given: Observations) -> Predictors:
+    """Their X is the caller's to overwrite."""
+    if (memory := _memory.get()) is None:
+        return Predictors.of(given)
+    if not (memory and _same_predictors(memory[0][0], given)):
+        memory.clear()  # first, so that two are never held at once
+        memory.append((given, Predictors.of(given)))
+    shared = memory[0][1]
+    return shared._replace(X=shared.X.copy(order="K"))
+
+
+def _same_predictors(one: Observations, other: Observations) -> bool:
+    names = ("weights", "kinship", "X")
+    return all(np.array_equal(getattr(one, name), getattr(other, name)) for name in names)
+
+
 @dataclass(frozen=True)
 class Scaled:
     """Standardised, whitened data with the intercept and the covariates projected out."""
@@ -70,22 +130,15 @@ class Scaled:
 
     @classmethod
     def of(cls, given: Observations) -> Self:
-        X, x_mean, x_sd = standardise(given.X)
         trait, (y_mean,), (y_sd,) = standardise(given.y[:, None])
         if y_sd == 0:
             raise InputError(f"The trait is {y_mean:g} in every sample, so nothing can explain it.")
         unpenalised, to_user = _unpenalised_columns(given.covariates, given.covariate_names)
-        X, n = _on_grid(X), len(X)
-        # Rotated, so that a saved fit holds the predictors' covariance and no sample's values.
-        root = linalg.qr(X.astype(np.float32), mode="raw", overwrite_a=True)[1] / (n - 1) ** 0.5
-        kinship, shares = given.kinship, np.empty(0)
-        if isinstance(kinship, str):
-            shares = marker_shares(X)
-            kinship = linalg.blas.dsyrk(1.0, X * np.sqrt(shares), lower=True)
-        whitening = Whitening.of(given.weights, kinship, unpenalised, _on_grid(trait.copy())[:, 0])
+        X, x_mean, x_sd, root, shares, rotation = _predictors(given)
+        whitening, n = Whitening.of(rotation, unpenalised, _on_grid(trait.copy())[:, 0]), len(X)
 
-        X, y = whitening.apply(X), whitening.apply(trait)[:, 0]
-        basis, triangle = np.linalg.qr(whitening.apply(unpenalised))
+        X, y = whitening.apply(X), whitening.apply(rotation.apply(trait))[:, 0]
+        basis, triangle = np.linalg.qr(whitening.apply(rotation.apply(unpenalised)))
         x_on_basis, y_on_basis = basis.T @ X, basis.T @ y
         X = linalg.blas.dgemm(-1.0, basis, x_on_basis, 1.0, X, overwrite_c=True)
         y = y - basis @ y_on_basis
