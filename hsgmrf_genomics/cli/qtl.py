@@ -1,10 +1,12 @@
 """Map QTL in a cross or a panel, and list the genes in each region."""
 
 from argparse import ArgumentParser, BooleanOptionalAction
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from hsgmrf_genomics.cli.common import add_common_arguments, comma_separated, deliver
+from hsgmrf_genomics.errors import InputError, name_a_few
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -61,12 +63,50 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--kinship", metavar="markers|none|FILE", help="relatedness (default: markers in a panel)")
     add = parser.add_argument_group("regions").add_argument
     add("--rule", metavar="NAME", help="joint (default), or hpd for the paper's runs of intervals")
+    add = parser.add_argument_group("many traits").add_argument
+    add("--scheduler", metavar="ADDRESS", help="map the traits on this Dask cluster")
     add_common_arguments(parser)
 
 
-def run(*, cross: str, traits: list[str] | None, out: Path | None = None, **options: Any) -> None:
-    from hsgmrf_genomics.qtl.many_traits import map_traits
-    from hsgmrf_genomics.qtl.options import Options
+def run(
+    *,
+    cross: str,
+    traits: list[str] | None,
+    out: Path | None = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> None:
+    if scheduler is not None:
+        from hsgmrf_genomics.qtl.many_traits.cluster import connect
 
-    for result, folder in map_traits(cross, traits, Options(**options), out):
-        deliver(result, folder)
+        with connect(scheduler) as client:
+            _run_many(cross, traits, out, client=client, **options)
+    elif traits and len(traits) == 1:
+        _run_one(cross, traits[0], out, **options)
+    else:
+        _run_many(cross, traits, out, **options)
+
+
+def _run_one(cross: str, trait: str, out: Path | None, **options: Any) -> None:
+    from hsgmrf_genomics.qtl.mapping import fit_trait, plan_trait
+    from hsgmrf_genomics.qtl.options import Options
+    from hsgmrf_genomics.qtl.study import Study
+
+    study = Study.read(cross, Options(**options))
+    response = study.response(trait)
+    if out is not None:
+        study.check_folder(out)
+    deliver(fit_trait(study, response, *plan_trait(study, response)), out)
+
+
+def _run_many(cross: str, traits: list[str] | None, out: Path | None, **options: Any) -> None:
+    from hsgmrf_genomics.qtl.many_traits import map_traits
+    from hsgmrf_genomics.qtl.many_traits.overview import FAILED, TRAITS, in_words
+
+    show = partial(print, end="\n\n", flush=True)
+    table = map_traits(cross, traits, out=out, show=show, **options)
+    print(in_words(table))
+    if out is not None:
+        print(f"Results are in {out}; start with {out / TRAITS}")
+    if len(failed := table["trait"][table["status"] == FAILED]):
+        raise InputError(f"{len(failed):,} of {len(table):,} traits failed: {name_a_few(failed)}.")

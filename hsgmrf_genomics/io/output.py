@@ -14,6 +14,7 @@ import tempfile
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ _PLAIN_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w([\w .-]{0,5
 
 def check_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path] = ()) -> None:
     """Refuse a folder that cannot be written, or where writing `names` would cost a user's file."""
-    _check_writable(folder)
+    check_writable(folder)
     _finish_swap(folder)
     earlier = _files_of_run(folder)
     foreign = [n for n in [*names, SUMMARY] if os.path.lexists(folder / n) and n not in earlier]
@@ -75,6 +76,30 @@ def write_folder(
         shutil.rmtree(draft, ignore_errors=True)
 
 
+def move_run(folder: Path, target: Path, inputs: Iterable[Path] = ()) -> None:
+    """Let the run in `folder`, if there is one, replace the run in `target`."""
+    if names := _files_of_run(folder):
+        check_folder(target, names, inputs)
+        remove_run(target)
+        target.mkdir(exist_ok=True)
+        _move(reversed(names), folder, target)
+
+
+def remove_run(folder: Path, inputs: Iterable[Path] = ()) -> None:
+    """Delete the files of the run in `folder`, and the folder if they were all that it held."""
+    if folder.is_dir() and (names := _files_of_run(folder)):
+        _delete(names, folder, inputs)
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def remove_remains(folder: Path, names: Iterable[str], inputs: Iterable[Path] = ()) -> None:
+    """If the run that wrote `names` has lost its summary, delete what is left of it."""
+    _finish_swap(folder)
+    if not _files_of_run(folder):
+        _delete(filter(_PLAIN_NAME.fullmatch, names), folder, inputs)
+
+
 def folder_names(labels: Sequence[str]) -> list[str]:
     """A distinct, harmless folder name for each distinct label; a plain label is its own name."""
     # macOS and Windows take names that differ only in case for one folder.
@@ -92,7 +117,7 @@ def _disguise(label: str) -> str:
     return f"{stem}~{hashlib.sha256(label.encode()).hexdigest()[:10]}"
 
 
-def _check_writable(folder: Path) -> None:
+def check_writable(folder: Path) -> None:
     nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
     try:
         with tempfile.TemporaryFile(dir=nearest):
@@ -132,6 +157,13 @@ def _finish_swap(folder: Path) -> None:
         # Without its summary, a half-deleted swap folder cannot pass for an unfinished one.
         (new / SUMMARY).unlink()
     shutil.rmtree(swap)
+
+
+def _delete(names: Iterable[str], folder: Path, inputs: Iterable[Path]) -> None:
+    read = {path.resolve() for path in inputs}
+    for name in names:
+        if (folder / name).is_file() and (folder / name).resolve() not in read:
+            (folder / name).unlink()
 
 
 def _move(names: Iterable[str], source: Path, target: Path) -> None:

@@ -29,8 +29,10 @@ from hsgmrf_genomics.qtl.population import Population
 from hsgmrf_genomics.qtl.probabilities import ProbabilityCross
 from hsgmrf_genomics.qtl.qtl2_probabilities import cross_from_probabilities
 from hsgmrf_genomics.qtl.reading import read_cross
-from hsgmrf_genomics.qtl.response import Response, build_response, covariate_names
+from hsgmrf_genomics.qtl.response import Response, build_response
+from hsgmrf_genomics.qtl.result import PREDICTIONS, table_files
 from hsgmrf_genomics.report.page import counted
+from hsgmrf_genomics.report.result import check_result_folder
 
 _CROSS_OPTIONS = ("cross_type", "pheno", "map", "genotypes")
 _PROBABILITY_OPTIONS = ("cross_type", "pheno", "map")
@@ -69,19 +71,10 @@ class Study:
     def response(self, trait: str) -> Response:
         return build_response(self.cross, self.design, trait, self.kinship, self.options)
 
-    def all_responses(self) -> list[Response]:
-        """Every numeric phenotype but covariates and weights. Unmappable ones get a warning."""
-        table, weights = self.cross.as_table(), self.options.weights
-        covariates = {*covariate_names(table, self.options), weights and table.column(weights)}
-        responses = []
-        for trait in self.cross.traits:
-            try:
-                responses += [] if trait in covariates else [self.response(trait)]
-            except InputError as error:
-                warnings.warn(f"Skipped {trait!r}. {error}", DataWarning, stacklevel=2)
-        if not responses:
-            raise InputError(f"{table.path} has no numeric trait that can be mapped.")
-        return responses
+    def check_folder(self, folder: Path) -> None:
+        """Refuse, before sampling, a folder that a trait's result could not be written to."""
+        own_files = [*table_files(self.annotation is not None), PREDICTIONS]
+        check_result_folder(folder, own_files, self.files.values())
 
     def groups(self, response: Response) -> pd.Series | None:
         """The label that keeps each individual in one fold with others."""

@@ -1,0 +1,188 @@
+"""One run over many traits: check, resume, map, and keep each result as it comes."""
+
+import json
+import os
+import sys
+import warnings
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from hsgmrf_genomics.errors import ConvergenceWarning, DataWarning, InputError, name_a_few
+from hsgmrf_genomics.io.output import SUMMARY
+from hsgmrf_genomics.io.table import TableSource
+from hsgmrf_genomics.qtl.design import Genotyped
+from hsgmrf_genomics.qtl.many_traits import pools
+from hsgmrf_genomics.qtl.many_traits.fingerprint import study_fingerprint, trait_fingerprint
+from hsgmrf_genomics.qtl.many_traits.folders import Folders
+from hsgmrf_genomics.qtl.many_traits.overview import FAILED, SKIPPED, Overview, check_overview
+from hsgmrf_genomics.qtl.many_traits.traits import Traits, with_phenotypes
+from hsgmrf_genomics.qtl.many_traits.work import Outcome, Work
+from hsgmrf_genomics.qtl.options import Options
+from hsgmrf_genomics.qtl.study import Study
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+def map_traits(
+    cross: Genotyped | TableSource,
+    traits: Sequence[str] | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    client: "Client | None" = None,
+    show: Callable[[str], object] | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Map many traits on one set of genotypes. One that fails does not stop the others.
+
+    Parameters
+    ----------
+    cross : as for `map_qtl`.
+    traits : names of phenotypes; by default all that hold numbers, but covariates and weights.
+    out : each trait is written to `out/<trait>` as it finishes, and a rerun resumes there.
+    client : a `distributed.Client`, to map the traits on its cluster.
+    show : called with each new result in words, such as `print`.
+    options : those of `map_qtl`. Each result is that of `map_qtl` with the same seed.
+
+    Returns
+    -------
+    A row for each trait: trait, status ("done", "failed" or "skipped"), resumed, n_regions,
+    peak_markers, converged, n_samples, seed, error, and its folder within `out`.
+    """
+    study = Study.read(cross, Options(**options))
+    chosen = Traits(study, [traits] if isinstance(traits, str) else traits)
+    _check_settings(study)
+    table = _Batch(study, chosen, None if out is None else Path(out).expanduser()).run(client, show)
+    if (table["status"] == SKIPPED).all():
+        raise chosen.none_mappable()
+    if len(unsettled := table["trait"][~table["converged"].fillna(True)]):
+        message = f"The sampler did not converge for {name_a_few(unsettled)}."
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    return table
+
+
+def _check_settings(study: Study) -> None:
+    """Refuse once what every trait would fail on."""
+    from hsgmrf_genomics.model import HSGMRFRegressor
+    from hsgmrf_genomics.model.cross_validation import plan_folds
+    from hsgmrf_genomics.model.regions import check_rule
+
+    options = study.options
+    check_rule(options.rule)
+    HSGMRFRegressor(
+        prior=options.prior,
+        family=options.family or "gaussian",
+        n_draws=options.n_draws,
+        random_state=options.seed,
+        n_jobs=options.jobs,
+    )._plan_run()
+    with warnings.catch_warnings(action="ignore"):  # each trait warns of its own folds
+        groups = options.groups if options.cv is None else None
+        plan_folds(study.design.dosage, options.cv, seed=0, groups=groups)
+
+
+class _Batch:
+    def __init__(self, study: Study, traits: Traits, out: Path | None) -> None:
+        from hsgmrf_genomics.model.seeds import settle_seed
+
+        self.study, self.traits = with_phenotypes(study, None), traits
+        self.seed = None if study.options.seed is None else settle_seed(study.options.seed)
+        self.overview = Overview(traits.names, out)
+        self.warned: set[str] = set()
+        self.pending, self.folders = traits.names, None
+        if out is not None:
+            check_overview(out, study.files.values())
+            self.folders = Folders(out, traits.names, study)
+            self.shared_fingerprint = study_fingerprint(self.study)
+            self.pending = self._resume(self.folders)
+        self.seed = settle_seed(self.seed)
+
+    def run(self, client: "Client | None", show: Callable[[str], object] | None) -> pd.DataFrame:
+        total = len(self.traits.names)
+        if resumed := total - len(self.pending):
+            self._say(f"Resuming: {resumed:,} of {total:,} traits are already done.")
+        self.overview.write()
+        try:
+            with closing(self._outcomes(client)) as outcomes:
+                for count, outcome in enumerate(outcomes, resumed + 1):
+                    self._keep(outcome)
+                    self.overview.write_if_due()
+                    if show and outcome.text:
+                        show(outcome.text)
+                    self._say(f"Finished {count:,} of {total:,} traits.")
+        except BaseException:
+            with suppress(OSError):  # on a full disk the last overview stays, and is still true
+                self.overview.write()
+            raise
+        self.overview.write()
+        return self.overview.table()
+
+    def _resume(self, folders: Folders) -> list[str]:
+        """The traits that are left. Unless a seed was given, they take that of those done."""
+        pending, asked = [], self.seed
+        for name in self.traits.names:
+            files = folders.current(name, self._fingerprint(name))
+            seed = json.loads(files[SUMMARY])["seed"] if files else None
+            if files and asked in (None, seed):
+                self.overview.add(name, files, folders[name].name, resumed=True)
+                self.seed = seed
+            else:
+                folders.prepare(name)
+                pending.append(name)
+        return pending
+
+    def _outcomes(self, client: "Client | None") -> Generator[Outcome, None, None]:
+        study = replace(self.study, options=replace(self.study.options, seed=self.seed))
+        work = Work(study, all_files=self.folders is not None)
+        traits = (self.traits[name] for name in self.traits.by_samples(self.pending))
+        pool: pools.Pool
+        if client is not None and self.pending:
+            from hsgmrf_genomics.qtl.many_traits.cluster import Cluster
+
+            pool = Cluster(work, client)
+        elif (count := pools.count_processes(study, len(self.pending))) > 1:
+            pool = pools.Processes(work, count)
+        else:
+            yield from map(work, traits)
+            return
+        with closing(pool):
+            yield from pools.side_by_side(pool, traits)
+
+    def _keep(self, outcome: Outcome) -> None:
+        name, folders = outcome.trait, self.folders
+        if outcome.error is not None:
+            self._fail(name, outcome.error, outcome.unmappable and not self.traits.were_named)
+            return
+        try:
+            if folders:
+                folders.write(name, outcome.files, self._fingerprint(name))
+        except InputError as error:  # a file of the user's has come to be in the way
+            self._fail(name, str(error), skipped=False)
+            return
+        self.overview.add(name, outcome.files, folders[name].name if folders else None, False)
+        for category, message in outcome.warned:
+            if category is not ConvergenceWarning and message not in self.warned:
+                self.warned.add(message)
+                warnings.warn(f"With {name!r}: {message}", category, stacklevel=4)
+
+    def _fail(self, name: str, error: str, skipped: bool) -> None:
+        try:
+            if self.folders:
+                self.folders.retire(name)
+        except InputError as refusal:
+            error += f" Its folder still holds an outdated result: {refusal}"
+        status = SKIPPED if skipped else FAILED
+        self.overview.add_failure(name, status, error)
+        warnings.warn(f"{status.capitalize()} {name!r}. {error}", DataWarning, stacklevel=5)
+
+    def _fingerprint(self, name: str) -> str:
+        return trait_fingerprint(self.shared_fingerprint, self.traits[name])
+
+    def _say(self, text: str) -> None:
+        if self.study.options.verbose:
+            print(text, file=sys.stderr, flush=True)

@@ -1,0 +1,88 @@
+"""A folder for each trait, and a record of what made it, by which a rerun resumes.
+
+The records lie apart, so that a trait's folder is that of the trait run alone, and so that the
+files in it are known for the run's even once its summary is lost.
+"""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from hsgmrf_genomics.io.atomic import replacing_file
+from hsgmrf_genomics.io.output import (
+    SUMMARY,
+    folder_names,
+    move_run,
+    remove_remains,
+    remove_run,
+    write_folder,
+)
+from hsgmrf_genomics.io.text_formats import write_json
+from hsgmrf_genomics.qtl.many_traits.overview import OVERVIEW_FILES, RECORDS
+from hsgmrf_genomics.qtl.many_traits.work import REGIONS
+from hsgmrf_genomics.qtl.study import Study
+
+OUTDATED = "outdated"
+
+
+class Folders:
+    def __init__(self, out: Path, traits: Sequence[str], study: Study) -> None:
+        # A trait that is named like a file of `out` gets a folder of another name.
+        names = folder_names([*traits, *OVERVIEW_FILES])
+        self._paths = {trait: out / name for trait, name in zip(traits, names, strict=False)}
+        self._records = out / RECORDS
+        self._inputs = list(study.files.values())
+        self._check = study.check_folder
+
+    def __getitem__(self, trait: str) -> Path:
+        return self._paths[trait]
+
+    def current(self, trait: str, fingerprint: str) -> dict[str, bytes] | None:
+        """The summary and the regions, if these inputs made the folder and it is intact."""
+        made_by, digests = self._record(trait)
+        if made_by != fingerprint or not digests or self._intact(trait, digests) < len(digests):
+            return None
+        return {name: (self[trait] / name).read_bytes() for name in (SUMMARY, REGIONS)}
+
+    def prepare(self, trait: str) -> None:
+        """Refuse a folder that could not be written."""
+        _, digests = self._record(trait)
+        # With no file intact, the folder may as well have been deleted and put to another use.
+        if self._intact(trait, digests):
+            remove_remains(self[trait], digests, self._inputs)
+        self._check(self[trait])
+
+    def write(self, trait: str, files: Mapping[str, bytes], fingerprint: str) -> None:
+        folder, summary = self[trait], json.loads(files[SUMMARY])
+        writers = {name: partial(Path.write_bytes, data=files[name]) for name in summary["files"]}
+        write_folder(folder, writers, summary, self._inputs)
+        digests = {name: _digest(folder / name) for name in files}
+        with replacing_file(self._record_path(trait)) as draft:
+            write_json({"fingerprint": fingerprint, "sha256": digests}, draft)
+        remove_run(folder / OUTDATED, self._inputs)
+
+    def retire(self, trait: str) -> None:
+        """Keep the earlier result of a trait that has failed, where nobody takes it for current."""
+        move_run(self[trait], self[trait] / OUTDATED, self._inputs)
+        self._record_path(trait).unlink(missing_ok=True)
+
+    def _record_path(self, trait: str) -> Path:
+        return self._records / f"{self[trait].name}.json"
+
+    def _record(self, trait: str) -> tuple[str | None, dict[str, str]]:
+        try:
+            record = json.loads(self._record_path(trait).read_bytes())
+            return record["fingerprint"], dict(record["sha256"])
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            return None, {}
+
+    def _intact(self, trait: str, digests: Mapping[str, str]) -> int:
+        paths = {self[trait] / name: digest for name, digest in digests.items()}
+        return sum(path.is_file() and _digest(path) == digest for path, digest in paths.items())
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
