@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, shortest_path
 
 from hsgmrf_genomics.graph import Graph
+from hsgmrf_genomics.report.drawing import LONGEST_TITLE, draw_lines, shortened
 
 _RAISES, _LOWERS, _EDGE = "#d9822b", "#2f78b0", "#7b8791"
 _MOST_SHOWN, _SHOWN_IF_NONE, _LONGEST_LABEL, _LAYOUT_STEPS = 40, 10, 22, 200
@@ -38,7 +39,7 @@ def plot_network(
     _draw_intervals(right, nodes)
     left.set_title(_what_is_shown(int(effects["selected"].sum()), len(nodes)), fontsize=10)
     right.set_xlabel(xlabel, parse_math=False)
-    figure.suptitle(title, fontsize=12, parse_math=False)
+    figure.suptitle(shortened(title, LONGEST_TITLE), fontsize=12, parse_math=False)
     figure.legend(handles=_key(), loc="outside lower center", ncols=4, frameon=False, fontsize=9)
     return figure
 
@@ -91,9 +92,9 @@ def _stress_layout(links: np.ndarray) -> np.ndarray:
 
 
 def _draw_graph(ax: Axes, nodes: pd.DataFrame, links: np.ndarray, places: np.ndarray) -> None:
-    for pair in np.argwhere(np.triu(links)):
-        style = "-" if links[tuple(pair)] > 0 else "--"
-        ax.plot(*places[pair].T, color=_EDGE, linestyle=style, linewidth=1, zorder=1)
+    for sign, style in ((1, "-"), (-1, "--")):
+        edges = places[np.argwhere(np.triu(sign * links > 0))]
+        draw_lines(ax, edges, ax.transData, color=_EDGE, linestyle=style, linewidth=1, zorder=1)
     size = nodes["mean"].abs() / (nodes["mean"].abs().max() or 1)
     colours = _colours(nodes)
     faces = np.where(nodes["selected"], colours, "white")
@@ -124,8 +125,7 @@ def _colours(nodes: pd.DataFrame) -> np.ndarray:
 
 
 def _labels(nodes: pd.DataFrame) -> list[str]:
-    names = map(str, nodes["label" if "label" in nodes else "name"])
-    return [name[: _LONGEST_LABEL - 1] + "…" if name[_LONGEST_LABEL:] else name for name in names]
+    return [shortened(name, _LONGEST_LABEL) for name in nodes.get("label", nodes["name"])]
 
 
 def _key() -> list[Line2D]:

@@ -6,8 +6,18 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-_EFFECT, _INTERVAL, _BAND, _BAND_TEXT = "#14507a", "#a9cbe4", "#f2a93b", "#8a4b00"
-_MOST_SPECTRA = 60
+from hsgmrf_genomics.report.drawing import (
+    EFFECT,
+    INTERVAL,
+    number_regions,
+    shade_regions,
+    shortened,
+)
+
+_MOST_SPECTRA, _LONGEST_TRAIT = 60, 30
+# Fixed margins spare the extra drawing pass of a layout engine.
+_MARGINS = {"left": 0.1, "right": 0.89, "bottom": 0.09, "top": 0.93, "hspace": 0.14}
+_COLOUR_BAR = (0.9, 0.538, 0.012, 0.392)
 _AXIS_NAMES = {"nm": "Wavelength", "µm": "Wavelength", "cm-1": "Wavenumber"}
 
 
@@ -25,22 +35,25 @@ def plot_spectrum(
 
     `effects` has `position, segment, mean, lower, upper`; `bands` has `band, start, end`.
     """
-    figure = Figure(figsize=(10, 5.6), dpi=150, layout="constrained")
-    above, below = figure.subplots(2, sharex=True)
+    figure = Figure(figsize=(10, 5.6), dpi=150)
+    above, below = figure.subplots(2, sharex=True, gridspec_kw=_MARGINS)
     lines = _draw_spectra(above, spectra, segment, trait.to_numpy())
-    figure.colorbar(lines, ax=above, pad=0.01).set_label(str(trait.name), parse_math=False)
+    key = figure.colorbar(lines, cax=figure.add_axes(_COLOUR_BAR))
+    key.set_label(shortened(trait.name, _LONGEST_TRAIT), parse_math=False)
     for _, part in effects.groupby("segment"):
-        below.fill_between(part["position"], part["lower"], part["upper"], color=_INTERVAL, lw=0)
+        below.fill_between(part["position"], part["lower"], part["upper"], color=INTERVAL, lw=0)
         marker = "o" if len(part) == 1 else ""
-        below.plot(part["position"], part["mean"], color=_EFFECT, lw=1.2, marker=marker, ms=3)
+        below.plot(part["position"], part["mean"], color=EFFECT, lw=1.2, marker=marker, ms=3)
     below.axhline(0, color="0.55", lw=0.5)
-    _draw_bands(above, below, bands, margin=np.median(np.diff(spectra.columns)) / 2)
     above.set_ylabel("Spectrum")
     below.set_ylabel("Effect per standard deviation")
     name = _AXIS_NAMES.get(unit, "Position on the spectrum")
     below.set_xlabel(f"{name} ({unit})" if unit else name, parse_math=False)
     below.set_xlim(*spectra.columns[[-1, 0] if falling else [0, -1]])
-    for ax in (above, below):
+    _draw_bands(above, below, bands, margin=np.median(np.diff(spectra.columns)) / 2)
+    for ax in (above, below, key.ax):
+        ax.ticklabel_format(axis="y", scilimits=(-3, 4))
+        ax.tick_params(labelsize=9)
         ax.spines[["top", "right"]].set_visible(False)
     return figure
 
@@ -65,18 +78,7 @@ def _draw_spectra(
 
 
 def _draw_bands(above: Axes, below: Axes, bands: pd.DataFrame, margin: float) -> None:
-    for band in bands.itertuples():
-        for ax in (above, below):
-            ax.axvspan(
-                band.start - margin, band.end + margin, color=_BAND, alpha=0.35, lw=0, zorder=0
-            )
-        above.annotate(
-            str(band.band),
-            ((band.start + band.end) / 2, 1),
-            xytext=(0, 2 if band.band % 2 else 11),  # on two lines, as bands may be close
-            xycoords=above.get_xaxis_transform(),
-            textcoords="offset points",
-            ha="center",
-            color=_BAND_TEXT,
-            fontsize=8,
-        )
+    starts, ends = bands["start"].to_numpy() - margin, bands["end"].to_numpy() + margin
+    for ax in (above, below):
+        shade_regions(ax, starts, ends)
+    number_regions(above, (starts + ends) / 2, bands["band"].to_numpy())

@@ -1,3 +1,4 @@
+import io
 import itertools
 import re
 
@@ -31,10 +32,40 @@ def test_every_region_and_chromosome_has_a_label_of_its_own(shape):
     FigureCanvasAgg(figure).draw()
     labels = [text for ax in figure.axes for text in ax.texts]
     expected = [*effects["chrom"].unique(), *map(str, regions["region"])]
-    assert sorted(label.get_text() for label in labels) == sorted(expected)
+    names = [label for label in labels if label.get_color() in ("k", "#8a4b00")]
+    assert sorted(label.get_text() for label in names) == sorted(expected)
     boxes = [label.get_window_extent() for label in labels]
     assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
     assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
+
+
+def test_a_dense_map_gives_a_small_svg_that_keeps_every_peak():
+    effects, regions = genome(20, 5000, 10)
+    noise = np.random.default_rng(1).normal(0, 0.01, (3, len(effects)))
+    effects[["mean", "lower", "upper"]] += noise.T
+    peaks = effects.groupby("chrom").sample(1, random_state=1).index
+    heights = np.linspace(1, 2, len(peaks))
+    effects.loc[peaks, ["mean", "lower", "upper"]] = np.outer(heights, [1, -2, 3])
+    figure = plot_genome(effects, regions, title="t", ylabel="y")
+    figure.savefig(svg := io.BytesIO(), format="svg")
+    assert len(svg.getvalue()) < 300_000
+    paths = [path for ax in figure.axes for each in ax.collections for path in each.get_paths()]
+    drawn = np.concatenate([path.vertices[:, 1] for path in paths])
+    assert np.isin(np.outer(heights, [1, -2, 3]), drawn).all()
+
+
+def test_the_scales_read_true():
+    """A peak at a round position and height lies at the numbers that say so."""
+    effects = pd.DataFrame({"chrom": np.repeat(["a", "b"], 71), "position": [*range(3, 74)] * 2})
+    peak = 0.4 * ((effects["chrom"] == "b") & (effects["position"] == 40))
+    effects = effects.assign(mean=peak, lower=peak - 0.1, upper=peak + 0.1)
+    region = pd.DataFrame({"region": [1], "chrom": "b", "start": 30, "end": 50})
+    (ax,) = plot_genome(effects, region, title="t", ylabel="y").axes
+    at = {text.get_text(): text.get_position() for text in ax.texts}  # b's marks come last
+    _, means, shades, *_ = ax.collections
+    line, shade = means.get_segments()[1], shades.get_paths()[0].vertices[:, 0]
+    assert line[line[:, 1].argmax()] == pytest.approx([at["40"][0], at["0.4"][1]])
+    assert [shade.min(), shade.max()] == pytest.approx([at["30"][0], at["50"][0]])
 
 
 def test_the_page_is_offline_and_users_text_stays_text(tmp_path):

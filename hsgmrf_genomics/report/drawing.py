@@ -1,0 +1,88 @@
+"""What the plots share: colours, users' names as plain text, and numbered regions."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.text import Text
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Transform, offset_copy
+from numpy.typing import ArrayLike
+
+EFFECT, INTERVAL = "#14507a", "#a9cbe4"
+LONGEST_TITLE = 80
+_REGION, _REGION_TEXT = "#f2a93b", "#8a4b00"
+# Sizes in inches.
+_NUMBER_WIDTH, _NARROWEST_REGION = 0.2, 0.03
+
+
+def shortened(name: object, longest: int) -> str:
+    """`name` on one line of at most `longest` letters."""
+    text = " ".join(str(name).split())
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def round_step(span: float, most_steps: int) -> float:
+    """The distance between the marks of a scale."""
+    first, second, *_ = MaxNLocator(most_steps, steps=[1, 2, 2.5, 5, 10]).tick_values(0, span)
+    return second - first
+
+
+def multiples(step: float, low: float, high: float) -> np.ndarray:
+    return np.arange(math.ceil(low / step), math.floor(high / step) + 1) * step
+
+
+def draw_lines(ax: Axes, lines: ArrayLike | list, place: Transform, **style: object) -> None:
+    """Many lines as one artist, which may lie outside the axes."""
+    collection = LineCollection([], transform=place, clip_on=False)
+    collection.set(segments=lines, **style)
+    ax.add_collection(collection, autolim=False)
+
+
+def label_row(
+    ax: Axes, labels: Iterable[tuple[float, str]], y: float, rise: float, *, color: str, size: int
+) -> None:
+    """Centre each text at its x, `rise` points above `y`, which runs from 0 to 1 up the axes."""
+    place = offset_copy(ax.get_xaxis_transform(), ax.figure, y=rise, units="points")  # type: ignore[arg-type]
+    for x, words in labels:
+        text = Text(x, y, words, color=color, horizontalalignment="center", parse_math=False)
+        text.set_fontsize(size)
+        text.set_transform(place)
+        ax.add_artist(text).set_clip_on(False)
+
+
+def shade_regions(ax: Axes, starts: np.ndarray, ends: np.ndarray) -> None:
+    """Shade each stretch of x, widely enough to be seen. The limits of x must be set."""
+    centres = (starts + ends) / 2
+    halves = np.maximum(ends - starts, _NARROWEST_REGION * _per_inch(ax)) / 2
+    boxes = [
+        [(left, 0), (left, 1), (right, 1), (right, 0)]
+        for left, right in zip(centres - halves, centres + halves, strict=True)
+    ]
+    place = ax.get_xaxis_transform()
+    shades = PolyCollection(boxes, color=_REGION, alpha=0.35, lw=0, zorder=0, transform=place)
+    ax.add_collection(shades, autolim=False)
+
+
+def number_regions(ax: Axes, centres: np.ndarray, numbers: np.ndarray) -> None:
+    """Numbers above the axes, moved apart where regions crowd, each with a line to its region."""
+    order, (low, high) = np.argsort(centres), sorted(ax.get_xlim())
+    places = low + _spread(centres[order] - low, _NUMBER_WIDTH * _per_inch(ax), high - low)
+    leaders = [[(centre, 1), (x, 1.05)] for centre, x in zip(centres[order], places, strict=True)]
+    draw_lines(ax, leaders, ax.get_xaxis_transform(), color=_REGION, linewidth=0.8)
+    labels = zip(places, map(str, numbers[order]), strict=True)
+    label_row(ax, labels, 1.05, 2, color=_REGION_TEXT, size=8)
+
+
+def _per_inch(ax: Axes) -> float:
+    return abs(ax.viewLim.width) / ax.bbox.width * ax.figure.dpi
+
+
+def _spread(positions: np.ndarray, gap: float, width: float) -> np.ndarray:
+    """Move sorted `positions` at least `gap` apart within [0, `width`], as far as they fit."""
+    steps = np.arange(len(positions)) * min(gap, width / max(len(positions), 1))
+    slack = positions - steps
+    rising = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2
+    return rising.clip(0, width - steps.max(initial=0)) + steps
