@@ -20,6 +20,8 @@ def write_csv(frame: pd.DataFrame, path: Path | TextIO) -> None:
     safe = frame.rename(columns=_as_text)
     for column in safe.select_dtypes(exclude=["number", "bool"]):
         safe[column] = safe[column].map(_as_text)
+    for column in safe.select_dtypes("bool"):  # R reads "True" as text
+        safe[column] = safe[column].map({True: "TRUE", False: "FALSE"})
     safe.to_csv(path, index=False)
 
 
