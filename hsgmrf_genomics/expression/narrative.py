@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from hsgmrf_genomics.report.page import Page, Section, counted
-from hsgmrf_genomics.report.regions import regions_section
+from hsgmrf_genomics.report.regions import regions_section, strongest, without_blank_columns
 
 if TYPE_CHECKING:
     from hsgmrf_genomics.expression.result import ExpressionResult
@@ -26,7 +26,7 @@ _GENE_HEADINGS = {
 
 
 def expression_page(result: "ExpressionResult") -> Page:
-    operons = [] if result.operons is None else [_operons(result.operons)]
+    operons = [] if result.operons is None or result.modules.empty else [_operons(result.operons)]
     return result.page_with(
         title=f"Genes for {result.trait}",
         answer=_answer(result),
@@ -53,7 +53,7 @@ def _answer(result: "ExpressionResult") -> str:
     return (
         f"Found {counted(len(modules), 'module')} for {result.trait} at the {result.percent} "
         f"credible level, holding {counted(len(result.genes), 'gene')}. "
-        f"{'It' if len(modules) == 1 else 'The strongest'} has {_listed(top['genes'])}{inside}. "
+        f"{strongest(len(modules), 'module 1')} has {_listed(top['genes'])}{inside}. "
         "These are associations, and need not be causes."
     )
 
@@ -77,12 +77,16 @@ def _operons(operons: pd.DataFrame) -> Section:
 def _genes(genes: pd.DataFrame) -> Section:
     rounded = {name: genes[name].map("{:+.3g}".format) for name in ("mean", "lower", "upper")}
     cells = genes.assign(**rounded).filter(items=list(_GENE_HEADINGS)).astype(str)
+    repeats = [
+        name for name in cells.filter(["gene", "gene_id"]) if cells[name].equals(cells["name"])
+    ]
     return Section(
         "Selected genes",
-        cells.rename(columns=_GENE_HEADINGS),
+        without_blank_columns(cells.drop(columns=repeats).rename(columns=_GENE_HEADINGS)),
         note="" if genes.empty else "Effects are in the trait's units, per unit of expression.",
         numeric=["Module", "Effect", "Lower", "Upper"],
         searchable=True,
+        choose_by="Module",
     )
 
 

@@ -8,10 +8,14 @@ from hsgmrf_genomics.qtl.design import map_unit
 from hsgmrf_genomics.qtl.fourway import CONTRASTS, FOUR_WAY
 from hsgmrf_genomics.qtl.methods import effects_in_words, methods_paragraph
 from hsgmrf_genomics.report.page import Page, Section, counted
+from hsgmrf_genomics.report.regions import strongest, without_blank_columns
 
 if TYPE_CHECKING:
     from hsgmrf_genomics.qtl.result import QTLResult
 
+_EVIDENCE = (
+    "Probability is that of the region holding an effect, and Variance its share of the trait's."
+)
 _GENE_HEADINGS = {
     "region": "Region",
     "gene_id": "Gene",
@@ -30,11 +34,11 @@ def qtl_page(result: "QTLResult") -> Page:
         answer=_answer(result),
         caption=(
             f"The posterior mean effect of each locus (line) and its {result.percent} interval "
-            "(band). Regions are shaded and numbered. Linked loci share a QTL's effect between "
-            "them."
+            "(band). Linked loci share a QTL's effect between them."
+            + ("" if result.regions.empty else " Regions are shaded and numbered.")
         ),
         findings=_regions(result),
-        details=[] if result.genes is None else [_genes(result.genes)],
+        details=[] if result.genes is None or result.regions.empty else [_genes(result.genes)],
         methods=methods_paragraph(result),
     )
 
@@ -47,13 +51,17 @@ def _answer(result: "QTLResult") -> str:
             "QTL too small for this study to detect may still exist."
         )
     top = regions.loc[regions["variance_explained"].idxmax()]
-    genes = "" if result.genes is None else f", holding {counted(len(result.genes), 'gene')}"
+    genes = ""
+    if result.genes is not None:  # a gene in two regions has two rows
+        distinct = result.genes.drop_duplicates(["chrom", "start", "end", "gene_id"])
+        genes = f", holding {counted(len(distinct), 'gene')}"
     return (
         f"Found {counted(len(regions), 'region')} for {result.trait} at the {result.percent} "
-        f"credible level{genes}. {'It' if len(regions) == 1 else 'The strongest'} peaks at "
+        f"credible level{genes}. {strongest(len(regions), f'region {top.region}')} peaks at "
         f"{_position(top['peak'], map_unit(result.loci))} on chromosome {top['chrom']} and "
         f"explains about {top['variance_explained']:.0%} of the variance; there, "
-        f"{_highest(result, top)} has the {'higher' if 'terms' not in top else 'highest'} value."
+        f"{_highest(result, top)} has the {'higher' if 'terms' not in top else 'highest'} value"
+        f"{_lowest_founder(result, top)}."
     )
 
 
@@ -73,6 +81,14 @@ def _highest(result: "QTLResult", region: pd.Series) -> str:
     if "allele" in region:
         return f"allele {region[['other_allele', 'allele'][rises]]!r} of {region['peak_marker']}"
     return f"genotype {result.alleles[rises]!r}"
+
+
+def _lowest_founder(result: "QTLResult", region: pd.Series) -> str:
+    """Often it is one low founder that makes the QTL."""
+    founders = _founder_columns(result)
+    if not founders or result.settings["cross_type"] == FOUR_WAY:
+        return ""
+    return f" and {min(founders, key=lambda name: region[founders[name]])!r} the lowest"
 
 
 def _founder_columns(result: "QTLResult") -> dict[str, str]:
@@ -109,7 +125,7 @@ def _regions(result: "QTLResult") -> Section:
         counts = regions["region"][searched].map(result.genes["region"].value_counts())
         columns["Genes"] = counts.fillna(0).map("{:,.0f}".format).astype(object)
     numeric = [name for name in columns if name not in ("Chr", "Peak marker", "Allele")]
-    note = "" if regions.empty else effects_in_words(result)
+    note = "" if regions.empty else f"{effects_in_words(result)} {_EVIDENCE}"
     return Section("Regions", pd.DataFrame(columns).fillna("unknown"), note, numeric)
 
 
@@ -117,9 +133,10 @@ def _genes(genes: pd.DataFrame) -> Section:
     cells = genes.assign(
         start=genes["start"].map("{:,}".format), end=genes["end"].map("{:,}".format)
     )
+    cells = cells[list(_GENE_HEADINGS)].astype(str).rename(columns=_GENE_HEADINGS)
     return Section(
         "Genes in the regions",
-        cells[list(_GENE_HEADINGS)].astype(str).rename(columns=_GENE_HEADINGS),
+        without_blank_columns(cells),
         note=(
             "No annotated gene overlaps a region."
             if genes.empty
@@ -127,6 +144,7 @@ def _genes(genes: pd.DataFrame) -> Section:
         ),
         numeric=["Region", "Start (bp)", "End (bp)"],
         searchable=True,
+        choose_by="Region",
     )
 
 

@@ -16,13 +16,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Section:
-    """A table for people to read: its cells are text, already rounded."""
+    """A table for people to read: its cells are text, already rounded.
+
+    A searchable table can also be narrowed to one value of the column `choose_by`.
+    """
 
     heading: str
     cells: pd.DataFrame
     note: str = ""
     numeric: Sequence[str] = ()
     searchable: bool = False
+    choose_by: str = ""
 
 
 @dataclass(frozen=True)

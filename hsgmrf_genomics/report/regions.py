@@ -25,3 +25,13 @@ def regions_section(
     )
     cells = pd.DataFrame({**places, **effects})
     return Section(heading, cells, "" if regions.empty else note, [*numeric, *effects])
+
+
+def strongest(n_regions: int, label: str) -> str:
+    """The subject of a sentence about the strongest region."""
+    return "It" if n_regions == 1 else f"The strongest, {label},"
+
+
+def without_blank_columns(cells: pd.DataFrame) -> pd.DataFrame:
+    """Annotations often lack names, strands or descriptions."""
+    return cells.loc[:, ~cells.isin(["", "."]).all()]
