@@ -14,9 +14,9 @@ def regions_section(
 ) -> Section:
     """`places` are the first columns, as text; those named in `numeric` are set to the right."""
     effects = {
-        "Effect": regions["effect"].map("{:+.4g}".format),
-        "Lower": regions["lower"].map("{:+.4g}".format),
-        "Upper": regions["upper"].map("{:+.4g}".format),
+        "Effect": regions["effect"].map(signed),
+        "Lower": regions["lower"].map(signed),
+        "Upper": regions["upper"].map(signed),
         "Probability": regions["probability"].map("{:.3f}".format).replace("1.000", ">0.999"),
     }
     note = (
@@ -25,6 +25,11 @@ def regions_section(
     )
     cells = pd.DataFrame({**places, **effects})
     return Section(heading, cells, "" if regions.empty else note, [*numeric, *effects])
+
+
+def signed(effect: float) -> str:
+    """Four digits, with no exponent below a billion: ``+11,260``."""
+    return f"{float(f'{effect:.4g}'):+,.9g}"
 
 
 def strongest(n_regions: int, label: str) -> str:
