@@ -1,13 +1,18 @@
 """The result of mapping one trait."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from hsgmrf_genomics.annotation import genes_in_regions
+from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.io.atomic import replacing_file
+from hsgmrf_genomics.io.bed_writer import write_bed
 from hsgmrf_genomics.prediction import prediction_table
 from hsgmrf_genomics.qtl.design import map_positions, map_unit
 from hsgmrf_genomics.qtl.narrative import qtl_page
@@ -21,6 +26,7 @@ if TYPE_CHECKING:
 
 
 PREDICTIONS = "predictions.csv"
+_REGIONS, _GENES = "regions.csv", "genes.csv"
 _ABOUT_A_LOCUS = ["name", "chrom", "cM", "bp", "locus", "term", "allele", "other_allele"]
 
 
@@ -32,7 +38,7 @@ class Unphenotyped(NamedTuple):
 
 
 def table_files(has_genes: bool) -> list[str]:
-    return ["regions.csv", "genes.csv"] if has_genes else ["regions.csv"]
+    return [_REGIONS, *[_GENES] * has_genes]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -90,6 +96,24 @@ class QTLResult(Result):
         return qtl_page(self)
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        names = table_files(self.genes is not None)
-        tables = dict(zip(names, [self.regions, self.genes], strict=False))
-        return tables if self.predictions is None else tables | {PREDICTIONS: self.predictions}
+        tables = {_REGIONS: self.regions, _GENES: self.genes, PREDICTIONS: self.predictions}
+        return {name: table for name, table in tables.items() if table is not None}
+
+    def write_bed(self, path: str | os.PathLike[str]) -> None:
+        """Write the regions that have a place in bp as BED, which is 0-based and half-open."""
+        if "start_bp" not in self.regions:
+            raise InputError(
+                "BED is in bp, but the markers have no positions in bp. "
+                "Give --map a table with the columns marker, chrom, cM and bp."
+            )
+        with replacing_file(Path(path).expanduser()) as draft:
+            write_bed(self._intervals(), draft)
+
+    def _intervals(self) -> pd.DataFrame:
+        placed = self.regions.dropna(subset=["start_bp", "end_bp"])
+        return placed.assign(
+            start=placed["start_bp"],
+            end=placed["end_bp"],
+            name=[f"region{number}_{self.trait}" for number in placed["region"]],
+            score=placed["probability"],
+        )
