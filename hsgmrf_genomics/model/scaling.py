@@ -83,7 +83,7 @@ _memory: ContextVar[Memory | None] = ContextVar("memory", default=None)
 
 @contextmanager
 def sharing_predictors(memory: Memory) -> Iterator[None]:
-    """Let a fit in this block reuse the `Predictors` of the one before, which `memory` keeps.
+    """Let this block's first fit reuse the `Predictors` that `memory` keeps from an earlier block.
 
     The inputs of those fits must not be changed in place.
     """
@@ -98,6 +98,7 @@ def _predictors(given: Observations) -> Predictors:
     """Their X is the caller's to overwrite."""
     if (memory := _memory.get()) is None:
         return Predictors.of(given)
+    _memory.set(None)  # the folds of a cross-validation must not displace the whole data
     if not (memory and _same_predictors(memory[0][0], given)):
         memory.clear()  # first, so that two are never held at once
         memory.append((given, Predictors.of(given)))

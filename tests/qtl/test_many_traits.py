@@ -10,6 +10,7 @@ import dask
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 from benchmarks.many_traits import differing_files, killing_a_worker, local_cluster, worker_ids
 from hsgmrf_genomics import DataWarning, HSGMRFRegressor, InputError, QTLResult, map_qtl, read_cross
@@ -49,7 +50,7 @@ def cross_file(tmp_path, monkeypatch):
 @pytest.fixture
 def no_plots(monkeypatch):
     """Drawing takes most of a tiny trait's time."""
-    monkeypatch.setattr(QTLResult, "plot", lambda *_, **__: None)
+    monkeypatch.setattr(QTLResult, "plot", lambda *_, **__: Figure())
     monkeypatch.setattr(Page, "write_html", lambda *given: given[-1].write_text("report"))
 
 
@@ -64,10 +65,10 @@ def overview():
 def break_fit(monkeypatch, trait, error):
     fit = HSGMRFRegressor.fit
 
-    def broken(self, X, y, **more):
+    def broken(self, X, y, *rest, **more):
         if y.name == trait:
             raise error
-        return fit(self, X, y, **more)
+        return fit(self, X, y, *rest, **more)
 
     monkeypatch.setattr(HSGMRFRegressor, "fit", broken)
 
@@ -99,10 +100,24 @@ def test_linear_algebra_is_shared_only_between_equal_inputs(changed):
     first = scaling.Observations(X, y, X[:, :0], pd.Index([]), np.ones(20), root @ root.T, False)
     others = {"X": X[::-1], "weights": np.arange(1.0, 21), "kinship": "markers"}
     second = first._replace(**{changed: others[changed]})
-    with scaling.sharing_predictors([]):
-        found = [scaling.Scaled.of(given).X for given in (first, first, second)]
-    for given, shared in zip((first, first, second), found, strict=True):
+    memory = []
+    for given in (first, first, second):
+        with scaling.sharing_predictors(memory):
+            shared = scaling.Scaled.of(given).X
+            scaling.Scaled.of(given._replace(X=X**2))  # as a fold would
+        assert [kept.X is given.X for kept, _ in memory] == [True]
         np.testing.assert_array_equal(shared, scaling.Scaled.of(given).X)
+
+
+def test_a_comparison_takes_groups_and_its_files_are_checked_first(no_plots):
+    write_cross(pen=np.arange(N) // 2)
+    options = {"compare": "hs", "groups": "pen"}
+    Path("taken/a").mkdir(parents=True)
+    Path("taken/a/comparison.csv").write_text("mine")
+    with pytest.raises(InputError, match="already holds"):
+        run("a", out="taken", **options)
+    run("a", **options)
+    assert len(pd.read_csv("out/a/comparison.csv")) == 2
 
 
 def test_a_trait_reads_numbers_as_its_whole_file_does():
@@ -128,7 +143,8 @@ def test_failures_are_listed_and_the_others_go_on(no_plots, monkeypatch, capsys)
 @pytest.mark.parametrize(
     "mistake",
     [{"traits": ["a", "d"]}, {"traits": []}, {"covariates": "d"}, {"weights": "d"}, {"cv": 1},
-     {"prior": "d"}, {"rule": "d"}, {"family": "d"}, {"seed": -1}, {"jobs": 0}, {"groups": "a"}],
+     {"prior": "d"}, {"rule": "d"}, {"family": "d"}, {"seed": -1}, {"jobs": 0}, {"groups": "a"},
+     {"plots": "d"}, {"compare": "d"}],
 )  # fmt: skip
 def test_a_mistake_that_is_no_traits_own_is_refused_at_once(mistake):
     with pytest.raises(InputError):
@@ -285,3 +301,5 @@ def test_dask_gives_the_same_files_though_workers_die(monkeypatch):
         assert main([*SHELL, "--all-traits", "--seed", "1", "--scheduler", address]) == 1
         assert_only_the_deadly_trait_failed(overview())
         assert not [name for name in client.cluster.scheduler.worker_plugins if "hsgmrf" in name]
+    with pytest.raises(ConnectionError, match="cluster is closed"):
+        run(client=client)

@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 from hsgmrf_genomics.errors import InputError
 from hsgmrf_genomics.io.output import PROGRAM
+from hsgmrf_genomics.qtl.many_traits.pools import CLUSTER_LOST
 from hsgmrf_genomics.qtl.many_traits.traits import Trait
 from hsgmrf_genomics.qtl.many_traits.work import Outcome, Work
 
@@ -30,7 +31,7 @@ class _Holder(WorkerPlugin):
         self.work, self.version = work, version(PROGRAM)
 
     def setup(self, worker: Worker) -> None:
-        self.work = self.work.on_threads(worker.state.nthreads)
+        self.work = self.work.for_worker(worker.state.nthreads, worker.local_directory)
 
 
 class Cluster:
@@ -42,6 +43,7 @@ class Cluster:
         if not isinstance(client, Client):
             raise InputError(f"client must be a distributed.Client, not {type(client).__name__}.")
         self._client, self._name = client, f"hsgmrf-{uuid.uuid4().hex}"
+        self._check_connection()
         self._executor = client.get_executor(pure=False)
         try:
             client.register_plugin(_Holder(work), name=self._name)
@@ -50,6 +52,7 @@ class Cluster:
             raise InputError(f"Install {PROGRAM} on the scheduler and workers: {error}.") from error
 
     def n_workers(self) -> int:
+        self._check_connection()
         return len(self._client.nthreads())
 
     def submit(self, trait: Trait) -> Future[Outcome]:
@@ -60,6 +63,10 @@ class Cluster:
         with suppress(Exception):
             self._executor.shutdown(wait=False)
             self._client.unregister_worker_plugin(self._name)
+
+    def _check_connection(self) -> None:
+        if self._client.status != "running":
+            raise ConnectionError(CLUSTER_LOST)
 
 
 def map_trait(name: str, trait: Trait) -> Outcome:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import tempfile
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -23,6 +24,7 @@ TRAITS_PER_PROCESS = 3
 # Enough that no worker idles, and few enough that results cannot pile up in memory.
 _QUEUED_PER_WORKER = 2
 _POLL_SECONDS = 1
+CLUSTER_LOST = "The cluster is closed, out of reach, or cancelled the work. Run again to resume."
 _KILLER = "Its worker died, and did so again with no other trait running. It may lack memory."
 
 _work_of_process: Work
@@ -61,7 +63,7 @@ def _survivors(pool: Pool, traits: Iterator[Trait], dead: list[Trait]) -> Iterat
         for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
             trait = running.pop(future)
             if future.cancelled():
-                raise ConnectionError("The cluster shut down, or cancelled the work.")
+                raise ConnectionError(CLUSTER_LOST)
             if isinstance(future.exception(), pool.death):
                 dead.append(trait)
             else:
@@ -91,8 +93,7 @@ class Processes:
     death: type[Exception] = BrokenProcessPool
 
     def __init__(self, work: Work, count: int) -> None:
-        self._work = work.on_threads(effective_n_jobs(work.study.options.jobs) // count)
-        self._count = count
+        self._work, self._count = work, count
         self._start()
 
     def n_workers(self) -> int:
@@ -108,9 +109,12 @@ class Processes:
 
     def close(self) -> None:
         self._executor.shutdown(kill_workers=True)
+        self._scratch.cleanup()
 
     def _start(self) -> None:
-        arguments = (self._work, os.getpid())
+        self._scratch = tempfile.TemporaryDirectory(prefix="hsgmrf-")
+        threads = effective_n_jobs(self._work.study.options.jobs) // self._count
+        arguments = (self._work.for_worker(threads, self._scratch.name), os.getpid())
         self._executor = ProcessPoolExecutor(self._count, initializer=_adopt, initargs=arguments)
 
 

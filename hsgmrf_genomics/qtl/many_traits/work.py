@@ -43,13 +43,14 @@ class Work:
 
     study: Study
     all_files: bool
+    scratch: str | None = None
     # Filled in where the work is done, and gone with it.
     memory: list[Any] = field(default_factory=list, init=False)
 
-    def on_threads(self, jobs: int) -> "Work":
-        """For a worker, which has nobody to show its progress to."""
+    def for_worker(self, jobs: int, scratch: str) -> "Work":
+        """It shows no progress. `scratch` is a folder that others clear if the worker is killed."""
         options = replace(self.study.options, jobs=jobs, verbose=False)
-        return replace(self, study=replace(self.study, options=options))
+        return replace(self, study=replace(self.study, options=options), scratch=scratch)
 
     def __call__(self, trait: Trait) -> Outcome:
         with _ONE_AT_A_TIME, warnings.catch_warnings(record=True) as caught:
@@ -76,7 +77,7 @@ class Work:
         return Outcome(trait.name, self._files(result), str(result))
 
     def _files(self, result: QTLResult) -> dict[str, bytes]:
-        with tempfile.TemporaryDirectory(prefix="hsgmrf-") as scratch:
+        with tempfile.TemporaryDirectory(prefix="hsgmrf-", dir=self.scratch) as scratch:
             folder = Path(scratch)
             if self.all_files:
                 _write_reproducibly(result, folder)
