@@ -1,10 +1,11 @@
 """Genes from any supported source, as one table."""
 
-import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import quote
 
+import numpy as np
 import pandas as pd
 
 from hsgmrf_genomics.errors import InputError, name_a_few
@@ -28,7 +29,7 @@ HEADERS = {
 }
 _STRANDS = {"+": "+", "1": "+", "+1": "+", "-": "-", "-1": "-"}
 # Tables cut from a GFF3 keep its escapes. Any other % is the user's own text.
-_GFF_ESCAPE = re.compile(r"%(?:2C|3B|3D|25|26)")
+_GFF_ESCAPED = ",;=&%"
 
 
 def read_genes(source: TableSource) -> pd.DataFrame:
@@ -62,28 +63,41 @@ def _feature_reader(path: Path) -> Callable[[Path], list[Gene]] | None:
 
 
 def _from_table(table: Table) -> pd.DataFrame:
+    table = _gene_rows(table)
     chrom, start, end = (table.column(*HEADERS[field]) for field in ("chrom", "start", "end"))
-    genes = pd.DataFrame(table.numbers([start, end]), table.cells.index, ["start", "end"])
-    genes["chrom"] = table.cells[chrom]
-    for field in ("strand", "gene_id", "name", "description"):
-        header = table.find_column(*HEADERS[field])
-        genes[field] = "" if header is None else table.cells[header].replace(["NA", "."], "")
-    genes["gene_id"] = genes["gene_id"].str.replace(ID_PREFIX, "", regex=True)
-    genes["gene_id"] = genes["gene_id"].mask(genes["gene_id"] == "", genes["name"])
-    if len(genes) and (genes["gene_id"] == "").all():
-        raise InputError(f"{table.path} names no gene: it needs a column 'gene_id' or 'name'.")
-    genes["description"] = genes["description"].str.replace(
-        _GFF_ESCAPE, lambda escape: unquote(escape[0]), regex=True
+    strand, ids, names, descriptions = (
+        _texts(table, field) for field in ("strand", "gene_id", "name", "description")
     )
-    return genes.loc[_gene_rows(table), list(Gene._fields)].reset_index(drop=True)
+    ids = np.fromiter(map(partial(ID_PREFIX.sub, ""), ids), object, len(ids))
+    ids = np.where(ids == "", names, ids)
+    if len(ids) and not any(ids):
+        raise InputError(f"{table.path} names no gene: it needs a column 'gene_id' or 'name'.")
+    starts, ends = table.numbers([start, end]).T
+    columns = table.cells[chrom].to_numpy(), starts, ends, strand, ids, names
+    return pd.DataFrame(dict(zip(Gene._fields, [*columns, _unescaped(descriptions)], strict=True)))
 
 
-def _gene_rows(table: Table) -> pd.Index:
+def _texts(table: Table, field: str) -> np.ndarray:
+    if (header := table.find_column(*HEADERS[field])) is None:
+        return np.full(len(table.cells), "", dtype=object)
+    cells = table.cells[header].to_numpy()
+    return np.where((cells == "NA") | (cells == "."), "", cells)
+
+
+def _unescaped(cells: np.ndarray) -> np.ndarray:
+    text = "\0".join(cells)
+    for character in _GFF_ESCAPED:
+        text = text.replace(quote(character), character)
+    return np.array(text.split("\0")[: len(cells)], dtype=object)
+
+
+def _gene_rows(table: Table) -> Table:
     """A table of mixed features, such as a GFF saved as CSV, gives only its genes."""
     header = table.find_column("type", "feature")
-    if header is None or not (table.cells[header] == "gene").any():
-        return table.cells.index
-    return table.cells.index[table.cells[header].map(GENE_TYPE.fullmatch).notna()]
+    if header is None or "gene" not in (kinds := set(table.cells[header].to_numpy())):
+        return table
+    is_gene = table.cells[header].isin(list(filter(GENE_TYPE.fullmatch, kinds)))
+    return table.part(np.flatnonzero(is_gene).tolist())
 
 
 def _check_coordinates(genes: pd.DataFrame, label: str) -> None:

@@ -26,7 +26,7 @@ class Entry(NamedTuple):
 def read_synonyms(source: TableSource) -> list[tuple[Entry, list[str]]]:
     """Each row's gene, with its other names or its probes."""
     table = as_table(source, "The table of synonyms")
-    column = table.column(*_SYNONYMS)
+    column = _filled_column(table, _SYNONYMS)
     return [
         (entry, _split(cell))
         for entries, cell in zip(_entries(table), _texts(table, column), strict=True)
@@ -37,13 +37,20 @@ def read_synonyms(source: TableSource) -> list[tuple[Entry, list[str]]]:
 def read_operons(source: TableSource) -> list[tuple[Entry, str]]:
     """Each gene with its operon, from a row for each gene or a row for each operon."""
     table = as_table(source, "The table of operons")
-    column = table.column(*_OPERONS)
+    column = _filled_column(table, _OPERONS)
     return [
         (entry, operon)
         for entries, operon in zip(_entries(table), _texts(table, column), strict=True)
         for entry in entries
         if operon
     ]
+
+
+def _filled_column(table: Table, names: tuple[str, ...]) -> str:
+    column = table.column(*names)
+    if not any(_texts(table, column)):
+        raise InputError(f"{table.path} has nothing in its column {column!r}.")
+    return column
 
 
 def _entries(table: Table) -> list[list[Entry]]:

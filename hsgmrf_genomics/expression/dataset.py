@@ -15,6 +15,7 @@ from hsgmrf_genomics.expression.layout import SampleRows
 from hsgmrf_genomics.expression.roles import Roles
 from hsgmrf_genomics.expression.sources import Source
 from hsgmrf_genomics.expression.traits import read_traits
+from hsgmrf_genomics.io.rqtl import match_ids
 from hsgmrf_genomics.io.samples import Samples, complete_numbers, label_columns
 from hsgmrf_genomics.io.table import Table
 from hsgmrf_genomics.report.page import counted
@@ -112,7 +113,8 @@ def _shared_samples(
             f"{paths[traits.ids is None]} has no column 'sample' with a distinct ID for each."
         )
     own, theirs = pd.Index(matrix.ids), pd.Index(traits.ids)
-    shared = own.isin(theirs)
+    rows = match_ids(traits.ids, matrix.ids)
+    shared = rows >= 0
     if not shared.any():
         raise InputError(
             f"No sample of {paths[1]} ({name_a_few(theirs, 3)}) names a row ({name_a_few(own, 3)}) "
@@ -120,18 +122,18 @@ def _shared_samples(
         )
     dropped = {
         "not in the table of traits": list(own[~shared]),
-        "no expression values": list(theirs[~theirs.isin(own)]),
+        "no expression values": list(theirs.delete(rows[shared])),
     }
-    return np.flatnonzero(shared).tolist(), theirs.get_indexer(own[shared]).tolist(), dropped
+    return np.flatnonzero(shared).tolist(), rows[shared].tolist(), dropped
 
 
 def _from_table(
     table: Table, traits: set[str], ignore: Sequence[str]
 ) -> tuple[pd.DataFrame, list[str], dict[str, list[str]]]:
     ignored = [table.column(name) for name in ignore]
-    free = layout.without(table, {*traits, *ignored, *label_columns(table)})
+    free = table.without(*traits, *ignored, *label_columns(table))
     remarks = layout.without_numbers(free)
-    genes = layout.without(free, set(remarks))
+    genes = free.without(*remarks)
     if not genes.header:
         raise InputError(f"{table.path} has no expression values beside the trait.")
     names = list(genes.cells)

@@ -1,11 +1,11 @@
 """Which way round a table lies, and which column names its rows. Names decide; shape never does."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.io.numbers import is_number
-from hsgmrf_genomics.io.rqtl import find_id_column, read_ids
+from hsgmrf_genomics.io.rqtl import find_id_column, id_key, read_ids
 from hsgmrf_genomics.io.samples import label_columns
 from hsgmrf_genomics.io.table import Table
 
@@ -26,18 +26,18 @@ class SampleRows(NamedTuple):
 def as_it_lies(table: Table) -> SampleRows:
     column = _id_column(table)
     ids = None if column is None else read_ids(table, column)
-    return SampleRows(without(table, {column}), ids)
+    return SampleRows(table.without(column), ids)
 
 
 def with_columns(table: Table, names: Collection[str], what: str) -> SampleRows:
     """Turn the table if that makes columns of `names`: a trait, or the genes of a fit."""
-    across, down = _where(table, names, what)
+    across, down = _where(table, names, what, str.casefold)
     return _turned(table) if down > across else as_it_lies(table)
 
 
 def with_samples(table: Table, ids: Collection[str]) -> SampleRows:
     """Turn the table if its header holds the samples' `ids`."""
-    across, down = _where(table, ids, "the samples' IDs")
+    across, down = _where(table, ids, "the samples' IDs", id_key)
     return _turned(table) if across > down else as_it_lies(table)
 
 
@@ -47,17 +47,22 @@ def without_numbers(table: Table) -> list[str]:
     return [name for name, cells in columns if not any(map(is_number, cells))]
 
 
-def _where(table: Table, names: Collection[str], what: str) -> tuple[int, int]:
-    """How many of the names are in the header, and how many name rows."""
-    column, wanted = _gene_column(table), set(names)
-    across = len(wanted.intersection(table.header))
-    down = 0 if column is None else len(wanted.intersection(table.cells[column]))
-    if across and across == down:
+def _where(
+    table: Table, names: Collection[str], what: str, key: Callable[[str], str]
+) -> tuple[int, int]:
+    """How many of the names are in the header, and how many name rows. Exact matches go first."""
+    column = _gene_column(table)
+    sides = table.header, [] if column is None else table.cells[column].tolist()
+    in_header, in_rows = (set(names).intersection(side) for side in sides)
+    if not in_header and not in_rows:
+        in_header, in_rows = (set(map(key, names)).intersection(map(key, side)) for side in sides)
+    if in_header and len(in_header) == len(in_rows):
         raise InputError(
             f"{table.path} has {what} among both its rows and its columns "
-            f"({name_a_few(wanted.intersection(table.header))}), so it could lie either way round."
+            f"({name_a_few(sorted(in_header))}), so it could lie either way round. "
+            "Rename them on one side."
         )
-    return across, down
+    return len(in_header), len(in_rows)
 
 
 def _turned(table: Table) -> SampleRows:
@@ -67,9 +72,9 @@ def _turned(table: Table) -> SampleRows:
     genes = table.cells[column]
     if (blank := genes == "").any():
         raise InputError(f"{table.place(blank.idxmax(), column)}: the gene has no name.")
-    body = without(table, {column, *label_columns(table)})
+    body = table.without(column, *label_columns(table))
     remarks = without_numbers(body)
-    body = without(body, remarks)
+    body = body.without(*remarks)
     if repeated := [a for a, b in zip(body.header, body.cells, strict=True) if a != b]:
         raise InputError(f"{table.path} has several samples named {name_a_few(repeated)}.")
     numbers = table.cells.columns.get_indexer(body.cells.columns) + 1
@@ -91,7 +96,7 @@ def _gene_column(table: Table) -> str | None:
 
 def _id_column(table: Table) -> str | None:
     """The first column of distinct labels: one that is named as such, or the first of the rest."""
-    first = without(table, set(label_columns(table))).part(columns=slice(1))
+    first = table.without(*label_columns(table)).part(columns=slice(1))
     candidates = [*_label_columns(table), find_id_column(first), _text_column(first)]
     return next((name for name in candidates if name and table.cells[name].is_unique), None)
 
@@ -113,7 +118,3 @@ def _is_counter(table: Table, column: str) -> bool:
     cells = list(table.cells[column])
     unnamed = not table.header[table.cells.columns.get_loc(column)]
     return unnamed and any(cells == list(map(str, range(i, i + len(cells)))) for i in (0, 1))
-
-
-def without(table: Table, columns: Collection[str | None]) -> Table:
-    return table.part(columns=[i for i, name in enumerate(table.cells) if name not in columns])

@@ -64,14 +64,14 @@ def open_source(matrix: Any, trait: str | None, pheno: Any, layer: str | None) -
     else:
         data, label = matrix, "The expression table"
     if pheno is None:
-        return Source(_table(data, label), None, _factors(data), adata, values)
+        return Source(_table(data, label, trait), None, _factors(data), adata, values)
     traits = _table(pheno, "The table of traits")
     return Source(_table(data, label), traits, _factors(pheno), adata, values)
 
 
-def _table(source: Any, label: str) -> Table:
+def _table(source: Any, label: str, trait: str | None = None) -> Table:
     if is_path(source):
-        return read_table(source)
+        return read_table(source, keep=lambda name: name == trait)
     if not isinstance(source, pd.DataFrame | pd.Series | np.ndarray):
         raise InputError(f"{label} must be a file or a DataFrame, not {type(source).__name__}.")
     frame = pd.DataFrame(source)

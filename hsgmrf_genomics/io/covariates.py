@@ -6,7 +6,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
-from hsgmrf_genomics.io.numbers import is_missing, is_number
+from hsgmrf_genomics.io.numbers import is_missing, mostly_numbers
 from hsgmrf_genomics.io.table import Table
 
 Levels: TypeAlias = dict[str, list[str] | None]
@@ -21,8 +21,7 @@ def labels(table: Table, column: str) -> pd.Series:
 
 def holds_numbers(table: Table, column: str) -> bool:
     """Whether most values are numbers, so that any other is a slip and not a label."""
-    values = labels(table, column).dropna()
-    return 2 * sum(map(is_number, values)) > len(values)
+    return mostly_numbers(table.cells[column].to_numpy())
 
 
 def covariate_levels(table: Table) -> Levels:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from hsgmrf_genomics.errors import InputError, name_a_few
-from hsgmrf_genomics.io.rqtl import CrossFile, read_ids, require_marker_names, with_header
+from hsgmrf_genomics.io.rqtl import CrossFile, read_ids, require_marker_names
 from hsgmrf_genomics.io.table import Table
 
 
@@ -16,7 +16,7 @@ def read_genotype_table(
 
     `chromosomes` is indexed by marker. Every column but `phenotypes`, sex and pgm is a marker.
     """
-    layouts = [source] if source.header else [with_header(source, turn) for turn in (False, True)]
+    layouts = [source] if source.header else [source.with_header(turn) for turn in (False, True)]
     table = max(layouts, key=lambda each: chromosomes.index.isin(each.header).sum())
     if not chromosomes.index.isin(table.header).any():
         raise InputError(

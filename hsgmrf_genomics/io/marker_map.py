@@ -16,7 +16,7 @@ _UNITS = {"cm": "cM", "bp": "bp", "kb": "kb", "kbp": "kb", "mb": "Mb", "mbp": "M
 _BASES_IN = {"bp": 1, "kb": 1e3, "Mb": 1e6}
 
 
-def read_marker_map(source: TableSource) -> tuple[pd.DataFrame, str]:
+def read_marker_map(source: TableSource | Table) -> tuple[pd.DataFrame, str]:
     """The columns chrom (if given) and cM or bp or both, indexed by marker, and the map's name."""
     table = as_table(source, "the map")
     names = table.cells[_marker_column(table)]

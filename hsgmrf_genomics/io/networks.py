@@ -140,7 +140,7 @@ def _as_frame(source: Any) -> pd.DataFrame:
 def _with_header(table: Table) -> Table:
     """Take the first line as the header if it is one, and otherwise name the columns by place."""
     grid, lines = table.cells.to_numpy(), table.cells.index
-    headed = Table.from_grid(grid[1:], list(grid[0]), lines[1:], table.path, "line")
+    headed = table.with_header()
     titles_numbers = len(grid) > 1 and any(
         is_number(below) and not is_number(above) and above.casefold() not in _SIGNS
         for above, below in zip(grid[0, 2:], grid[1, 2:], strict=True)

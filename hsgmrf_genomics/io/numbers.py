@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable
+from itertools import filterfalse, islice, repeat
+from operator import methodcaller
 
 import numpy as np
-import pandas as pd
 
 # "none" is not among them: it is a common name for a control group.
 _MISSING_WORDS = ["na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "missing"]
@@ -23,6 +24,7 @@ def _number_pattern(mark: str) -> str:
 
 
 _NUMBER = {mark: re.compile(_number_pattern(mark), re.ASCII) for mark in ".,"}
+_ANY_NUMBER = re.compile("|".join(map(_number_pattern, ".,")), re.ASCII)
 # A line that is a number with this decimal mark and not with the other.
 _PROOF = {
     mark: re.compile(rf"^(?={_number_pattern(mark)}$)(?!{_number_pattern(other)}$)", re.M)
@@ -44,55 +46,80 @@ class BadNumber(Exception):
 
 def is_missing(cells: np.ndarray) -> np.ndarray:
     """Which cells hold one of the usual tokens for a missing value."""
-    flat = pd.Series(cells.ravel(), dtype=object)
-    return flat.isin(MISSING_TOKENS).to_numpy(copy=True).reshape(cells.shape)
+    found = map(MISSING_TOKENS.__contains__, cells.ravel().tolist())
+    return np.fromiter(found, bool, cells.size).reshape(cells.shape)
 
 
 def is_number(cell: str) -> bool:
-    return any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
+    return bool(_ANY_NUMBER.fullmatch(cell))
+
+
+def mostly_numbers(cells: np.ndarray) -> bool:
+    """Whether over half of the cells that are not missing hold numbers."""
+    values = list(filterfalse(MISSING_TOKENS.__contains__, cells.tolist()))
+    numbers = filter(None, map(_ANY_NUMBER.fullmatch, values))
+    return any(islice(numbers, len(values) // 2, None))
 
 
 def proven_marks(cells: np.ndarray) -> set[str]:
     """The decimal marks that some cell proves: '0,5' proves the comma, '1,234' proves nothing."""
-    text = "\n".join(cells.ravel())
+    text = "\n".join(cells.ravel(order="K").tolist())
     # Only a comma or a repeated point can prove the comma; looking first spares a slow scan.
     possible = ".," if "," in text or _PLAINLY_GROUPED.search(text) else "." * ("." in text)
     return {mark for mark in possible if _PROOF[mark].search(text)}
 
 
 def parse_numbers(cells: np.ndarray, marks_nearby: Callable[[], set[str]]) -> np.ndarray:
-    """Floats in the shape of ``cells``, NaN where missing.
+    """Floats in the shape of ``cells`` (rows, columns), NaN where missing.
 
     ``marks_nearby`` gives the decimal marks proven elsewhere in the file. It is asked only when
     these cells do not settle the matter themselves.
     """
-    flat = cells.ravel()
-    present = np.flatnonzero(~is_missing(flat))
-    filled = flat[present]
-    text = "\n".join(filled)
-    marks = (proven_marks(filled) or marks_nearby()) if "." in text or "," in text else set()
-    # '1.234' beside '0,5' is as likely a stray decimal point as a thousand.
-    if marks == {","} and "." in text and not _PLAINLY_GROUPED.search(text):
-        marks = {".", ","}
-    values = np.full(flat.shape, np.nan)
-    plain = _parse_plain(text, marks)
-    if plain is not None and len(plain) == len(filled):
-        values[present] = plain
-    else:
-        values[present] = [_parse_cell(flat[i], marks, int(i)) for i in present]
-    return values.reshape(cells.shape)
+    present = ~is_missing(cells)
+    filled, values = cells[present], np.full(cells.shape, np.nan)
+    text = "\n".join(filled.tolist())
+    plain = _parse_plain(filled, text)
+    if plain is None or not _is_settled(text):
+        marks = _marks(cells, text, marks_nearby)
+        if plain is None or not _agrees(marks, text):
+            places = np.flatnonzero(present).tolist()
+            plain = np.array(list(map(_parse_cell, filled, repeat(marks), places)))
+    values[present] = plain
+    return values
 
 
-def _parse_plain(text: str, marks: set[str]) -> np.ndarray | None:
-    """The fast path: a number a line, one decimal mark, no grouping. None for anything else."""
-    mark = "," if marks == {","} else "."
-    if _OTHER_MARK[mark] in text or "_" in text or len(marks) > 1:
+def _parse_plain(cells: np.ndarray, text: str) -> np.ndarray | None:
+    """The fast path: one kind of mark, taken as decimal, and no grouping. None for the rest."""
+    if "_" in text or ("," in text and "." in text) or not text.isascii():
         return None
+    spelled = map(methodcaller("replace", ",", "."), cells) if "," in text else cells.tolist()
     try:
-        values = np.array(text.replace(mark, ".").split("\n"), dtype=float)
+        values = np.fromiter(map(float, spelled), float, len(cells))
     except ValueError:
         return None
     return values if np.isfinite(values).all() else None
+
+
+def _is_settled(text: str) -> bool:
+    return all(_PROOF[mark].search(text) for mark in ".," if mark in text)
+
+
+def _agrees(marks: set[str], text: str) -> bool:
+    return marks == {","} if "," in text else marks <= {"."}
+
+
+def _marks(cells: np.ndarray, text: str, marks_nearby: Callable[[], set[str]]) -> set[str]:
+    """The decimal marks that may hold. With both, a number such as '1.234' cannot be read."""
+    marks = (proven_marks(cells) or marks_nearby()) if "." in text or "," in text else set()
+    # '1.234' beside '0,5' is as likely a stray decimal point as a thousand.
+    stray = marks == {","} and "." in text and not _PLAINLY_GROUPED.search(text)
+    return {".", ","} if stray or (not marks and any(map(_may_be_thousands, cells.T))) else marks
+
+
+def _may_be_thousands(column: np.ndarray) -> bool:
+    """'1.234' beside '950', where nothing shows a decimal point."""
+    text = "\n".join(column)
+    return all(re.search(rf"^-?{form}$", text, re.M) for form in (r"\d{3}", r"\d+\.\d{3}"))
 
 
 def _parse_cell(cell: str, marks: set[str], position: int) -> float:

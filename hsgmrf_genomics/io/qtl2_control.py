@@ -1,6 +1,5 @@
 """R/qtl2's control file, and the sheets of data that it names."""
 
-import csv
 import json
 import re
 from dataclasses import dataclass, replace
@@ -8,10 +7,12 @@ from itertools import takewhile
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import yaml
 
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.io.bundle import Bundle, open_bundle
+from hsgmrf_genomics.io.rows import Grid, split_text
 from hsgmrf_genomics.io.table import Table
 from hsgmrf_genomics.io.text import FilePath
 
@@ -82,14 +83,16 @@ class Control:
         label, lines = self.bundle.label(name), self.bundle.read(name).split("\n")
         mark = self.text("comment.char", "#")
         comments = list(takewhile(lambda line: mark and line.startswith(mark), lines))
-        rows = _rows(lines, len(comments), self.text("sep", ","), label)
-        grid = np.array(list(rows.values()), dtype=object)
+        body = "\n".join([""] * len(comments) + lines[len(comments) :])
+        grid = _grid(body, self.text("sep", ","), label)
         _check_stated_size(comments, grid, label)
-        if transposed:
-            columns = range(2, grid.shape[1] + 1)
-            table = Table.from_grid(grid.T[1:], list(grid[:, 0]), columns, label, "column")
-        else:
-            table = Table.from_grid(grid[1:], list(grid[0]), list(rows)[1:], label, "line")
+        raw = Table(pd.DataFrame(grid.cells, index=grid.lines, dtype=object), label)
+        table = raw.with_header(transposed)
+        if "" in table.header[1:]:
+            raise InputError(
+                f"{label} has a gap among its names. R/qtl2 has one row of names, and any title "
+                f"above it must start with {mark!r}."
+            )
         missing = table.cells.isin(self.texts("na.strings", "NA"))
         missing.iloc[:, 0] = False
         return replace(table, cells=table.cells.mask(missing, ""))
@@ -102,26 +105,28 @@ class Control:
         return str(value)
 
 
-def _rows(lines: list[str], skipped: int, separator: str, label: str) -> dict[int, list[str]]:
-    if len(separator) != 1:
+def _grid(text: str, separator: str, label: str) -> Grid:
+    if len(separator) != 1 or separator in '"\r\n':
         raise InputError(f"The separator of {label} must be one character, not {separator!r}.")
-    reader = csv.reader(lines[skipped:], delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        numbered = [(skipped + reader.line_num, row) for row in reader if any(row)]
-    except csv.Error as error:
-        raise InputError(f"{label}, line {skipped + reader.line_num}: {error}.") from error
-    rows = {line: list(map(str.strip, row)) for line, row in numbered}
-    width = len(next(iter(rows.values()), []))
-    if len(rows) < 2 or width < 2:
-        raise InputError(f"{label} needs a header, IDs and data, separated by {separator!r}.")
-    if uneven := [line for line, row in rows.items() if len(row) != width]:
-        raise InputError(f"{label} has lines without its {width} cells: {name_a_few(uneven)}.")
-    return rows
+    grid = split_text(text, label, separator)
+    grid = grid.only(grid.cells.astype(bool).any(axis=1))
+    if len(grid.lines) < 2 or (width := grid.widths[0]) < 2:
+        raise InputError(
+            f"{label} needs a header, IDs and data, separated by {separator!r}. "
+            "The control file's entry sep gives another separator."
+        )
+    if len(uneven := grid.lines[grid.widths != width]):
+        raise InputError(
+            f"{label} has lines without the {width} cells of line {grid.lines[0]}: "
+            f"{name_a_few(uneven)}."
+        )
+    last_filled = np.flatnonzero(grid.cells.astype(bool).any(axis=0))[-1]
+    return grid._replace(cells=grid.cells[:, : max(last_filled + 1, 2)])
 
 
-def _check_stated_size(comments: list[str], grid: np.ndarray, label: str) -> None:
+def _check_stated_size(comments: list[str], grid: Grid, label: str) -> None:
     """Comments such as '# nrow 162' guard against a file that was cut short."""
-    found = {"nrow": len(grid) - 1, "ncol": grid.shape[1]}
+    found = {"nrow": len(grid.lines) - 1, "ncol": grid.widths[0]}
     for size, stated in re.findall(r"^.\s*(nrow|ncol)\s+(\d+)\s*$", "\n".join(comments), re.M):
         if int(stated) != found[size]:
             raise InputError(f"{label} states {size} {stated}, but has {found[size]}.")

@@ -1,12 +1,17 @@
-"""What GFF, GTF and BED share: one feature a line, in files too large to hold in memory."""
+"""What GFF, GTF, BED and VCF share: one feature a line, in files too large to hold in memory."""
 
 import gzip
 import zlib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.io.packed import GZIP_SIGNATURE
+
+_LONGEST_LINE = 10_000_000
 
 
 class Gene(NamedTuple):
@@ -23,14 +28,26 @@ class Gene(NamedTuple):
 
 def data_lines(path: Path) -> Iterator[tuple[int, str]]:
     """Each line that is neither blank nor a comment, with its number, up to any FASTA section."""
-    with path.open("rb") as file:
-        opener = gzip.open if file.read(2) == b"\x1f\x8b" else open
+    for number, line in numbered_lines(path):
+        if line.startswith(("##FASTA", ">")):
+            return
+        if line.strip() and not line.startswith("#"):
+            yield number, line
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines of a plain or gzipped file, one at a time."""
     try:
-        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as lines:
-            for number, line in enumerate(lines, start=1):
-                if line.startswith(("##FASTA", ">")):
-                    return
-                if not line.startswith("#") and not line.isspace():
-                    yield number, line.rstrip("\n")
+        with path.open("rb") as file:
+            start = file.read(2)
+        opener = gzip.open if start == GZIP_SIGNATURE else open
+        encoding = "utf-16" if start in (BOM_UTF16_LE, BOM_UTF16_BE) else "utf-8-sig"
+        with opener(path, "rt", encoding=encoding, errors="replace") as text:
+            for number, line in enumerate(iter(partial(text.readline, _LONGEST_LINE), ""), 1):
+                if len(line) == _LONGEST_LINE:
+                    raise InputError(f"{path}, line {number} has over {len(line):,} characters.")
+                yield number, line.rstrip("\n")
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{path} is a damaged or incomplete gzip file: {error}.") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error

@@ -1,93 +1,124 @@
-"""From a delimited file or a workbook to the rows of its table."""
+"""From a delimited file or a workbook to a grid of cells."""
 
 import csv
 import io
+import unicodedata
 import warnings
 from collections import Counter
-from itertools import islice
-from statistics import median_high
+from collections.abc import Sequence
+from itertools import chain, islice, repeat
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from hsgmrf_genomics.errors import DataWarning, InputError
+from hsgmrf_genomics.io.packed import ZIP_SIGNATURE, open_zip
 from hsgmrf_genomics.io.text import FilePath, decode, read_bytes
 
-Rows = dict[int, list[str]]
-"""Stripped cells by 1-based line number."""
-
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OLD_WORKBOOK_SIGNATURE = b"\xd0\xcf\x11\xe0"
 # In order of preference: a comma may also be a decimal mark.
 _SEPARATORS = "\t;,"
 _LINES_SAMPLED = 40
-_MOST_TITLE_CELLS = 4
+_MOST_PADDING = 50_000_000
 
 
-def read_rows(path: FilePath) -> Rows:
-    """The rows of a file, without empty rows, comments and the titles above the table."""
+class Grid(NamedTuple):
+    """Stripped cells padded to a rectangle, with each row's line number and its cells' count."""
+
+    cells: np.ndarray
+    lines: np.ndarray
+    widths: np.ndarray
+
+    def only(self, rows: Any) -> "Grid":
+        return Grid(self.cells[rows], self.lines[rows], self.widths[rows])
+
+
+def read_grid(path: FilePath) -> Grid:
+    """Every row of a file."""
     content, label = read_bytes(path), str(path)
-    if content.startswith(_WORKBOOK_SIGNATURES):
+    if content.startswith((ZIP_SIGNATURE, _OLD_WORKBOOK_SIGNATURE)):
         rows = _workbook_rows(content, label)
-    else:
-        rows = _delimited_rows(decode(content, label), label)
-    rows = {line: row for line, row in rows.items() if any(row)}
-    if not rows:
-        raise InputError(f"{label} is empty.")
-    return _without_remarks(_without_margin(rows))
+        return _padded(rows, range(1, len(rows) + 1), label)
+    return split_text(decode(content, label), label)
+
+
+def split_text(text: str, label: str, separator: str | None = None) -> Grid:
+    """The rows of delimited text. By default, the separator is the one that fits it best."""
+    lines = io.StringIO(text + "\n").readlines()
+    numbered: list[tuple[list[str], int]] = []
+    try:
+        separator = separator or _find_separator(lines)
+        if separator == " ":
+            lines = [f"{line.strip()}\n" for line in lines]
+        # A last blank line gives an empty row, unless an open quotation swallows it.
+        reader = csv.reader([*lines, "\n"], delimiter=separator, skipinitialspace=True)
+        numbered.extend(zip(reader, map(attrgetter("line_num"), repeat(reader)), strict=False))
+        if numbered.pop()[0]:
+            raise csv.Error("a quotation mark is never closed")
+    except csv.Error as error:
+        line = numbered[-1][1] + 1 if numbered else 1
+        raise InputError(f"{label}, line {line}: {error}.") from error
+    rows, last_lines = zip(*numbered, strict=True)
+    return _padded(rows, np.array([0, *last_lines[:-1]]) + 1, label)
 
 
 def cell_text(value: object) -> str:
     """A typed value as a text file would hold it, so that the ID 7.0 is the ID 7."""
-    return repr(float(value)).removesuffix(".0") if isinstance(value, float) else str(value).strip()
+    if isinstance(value, float):
+        return repr(float(value)).removesuffix(".0")
+    return unicodedata.normalize("NFC", str(value).strip())
 
 
-def extent(row: list[str]) -> int:
-    """The number of cells up to the last filled one."""
-    return next((end for end in range(len(row), 0, -1) if row[end - 1]), 0)
+def _padded(rows: Sequence[list[str]], lines: Any, label: str) -> Grid:
+    widths = np.fromiter(map(len, rows), int, len(rows))
+    lines, widths = np.asarray(lines)[widths > 0], widths[widths > 0]
+    width, count = widths.max(initial=0), widths.sum()
+    if len(widths) * width - count > _MOST_PADDING:
+        raise InputError(
+            f"{label} is no table: line {lines[widths.argmax()]} has {width:,} cells, "
+            "and most lines have far fewer."
+        )
+    cells = np.full((len(widths), width), "", dtype=object)
+    stripped = np.fromiter(map(str.strip, chain.from_iterable(rows)), object, count)
+    cells[np.arange(width) < widths[:, None]] = stripped
+    return Grid(cells, lines, widths)
 
 
-def _workbook_rows(content: bytes, label: str) -> Rows:
+def _workbook_rows(content: bytes, label: str) -> list[list[str]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
+    if content.startswith(ZIP_SIGNATURE):
+        open_zip(content, label, "Save its table as CSV.")
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.height]
+        # Newer releases announce another default for merged cells, whose ranges are not used.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            sheets = [each for each in map(book.get_sheet_by_name, book.sheet_names) if each.height]
     except CalamineError as error:
         raise InputError(f"{label} is not a table or a readable workbook: {error}.") from error
+    if not sheets:
+        return []
+    # A sheet of notes has one row or one column.
+    sheet = max(sheets, key=lambda each: min(each.height, each.width) > 1)
     if len(sheets) > 1:
-        message = f"{label} has {len(sheets)} sheets. Only {sheets[0].name!r} was read."
+        message = f"{label} has {len(sheets)} sheets. Only {sheet.name!r} was read."
         warnings.warn(message, DataWarning, stacklevel=2)
-    values = sheets[0].to_python(skip_empty_area=False) if sheets else []
-    return {line: [cell_text(value) for value in row] for line, row in enumerate(values, 1)}
-
-
-def _delimited_rows(text: str, label: str) -> Rows:
-    lines = text.split("\n")
-    rows: Rows = {}
-    line = 1
-    try:
-        separator = _find_separator(lines)
-        reader = csv.reader(
-            (f"{each.strip() if separator == ' ' else each}\n" for each in lines),
-            delimiter=separator,
-            skipinitialspace=True,
-        )
-        for row in reader:
-            if reader.line_num == len(lines) and row and row[-1].endswith("\n"):
-                raise csv.Error("a quotation mark is never closed")
-            rows[line] = list(map(str.strip, row))
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{label}, line {line}: {error}.") from error
-    return rows
+    return [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
 
 
 def _find_separator(lines: list[str]) -> str:
     filled = (line for line in lines if line.strip() and not line.startswith("# "))
+    sample = list(islice(filled, _LINES_SAMPLED))
     # A slice of a line is enough to see, and stays below the csv module's limit for one cell.
-    sample = [line[:100_000] for line in islice(filled, _LINES_SAMPLED)]
-    scores = {separator: _regularity(sample, separator) for separator in _SEPARATORS}
+    starts = [line[:20_000] for line in sample]
+    scores = {separator: _regularity(starts, separator) for separator in _SEPARATORS}
     best = max(scores, key=scores.__getitem__)
-    spaced = _regularity([line.strip() for line in sample], " ")
+    if scores[best]:
+        return best
     # Spaces also occur inside values, so every line but R's short header must have the same width.
-    return " " if not scores[best] and spaced >= max(2 * len(sample) - 1, 1) else best
+    spaced = _regularity([line.strip() for line in sample], " ")
+    return " " if spaced >= max(2 * len(sample) - 1, 1) else best
 
 
 def _regularity(lines: list[str], separator: str) -> int:
@@ -95,29 +126,3 @@ def _regularity(lines: list[str], separator: str) -> int:
     rows = (next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines)
     widths = Counter(len(row) for row in rows if len(row) > 1)
     return widths.total() + max(widths.values(), default=0)
-
-
-def _without_margin(rows: Rows) -> Rows:
-    """Drop the empty columns to the left of a table that does not start in cell A1."""
-    margin = min(next(i for i, cell in enumerate(row) if cell) for row in rows.values())
-    return {line: row[margin:] for line, row in rows.items()} if margin else rows
-
-
-def _without_remarks(rows: Rows) -> Rows:
-    extents = {line: extent(row) for line, row in rows.items()}
-    usual = median_high(extents.values())
-
-    def is_comment(line: int) -> bool:
-        # A full row may start with '#' too: '#chrom', '#N/A', or the ID '#12'.
-        return rows[line][0].startswith("#") and (
-            len(rows[line]) < usual or extents[line] == 1 < usual
-        )
-
-    def is_title(line: int) -> bool:
-        few_cells = extents[line] <= min(usual / 2, _MOST_TITLE_CELLS)
-        stands_apart = line + 1 not in rows and extents[line] <= min(usual - 1, _MOST_TITLE_CELLS)
-        return few_cells or stands_apart
-
-    lines = [line for line in rows if not is_comment(line)]
-    first = next(line for line in lines if not is_title(line))
-    return {line: rows[line] for line in lines if line >= first}

@@ -1,12 +1,15 @@
 """The layouts of R/qtl's cross files: csv, csvr, csvs and csvsr."""
 
 import re
+import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
 from hsgmrf_genomics.io.marker_map import CHROMOSOME_NAMES, positions_in, unit_named
 from hsgmrf_genomics.io.numbers import is_missing, is_number
 from hsgmrf_genomics.io.table import Table, TableSource, as_table, read_table
@@ -70,10 +73,7 @@ def read_phenotypes(source: TableSource, file: CrossFile) -> tuple[Table, list[s
             f"{file.calls.path} has no column named 'id', so phenotypes cannot be matched to it."
         )
     ids, name = file.ids, file.id_column
-    table = as_table(source, "the phenotype table")
-    if not isinstance(source, pd.DataFrame):
-        turned = with_header(read_table(source, header=False), turn=True)
-        table = max(table, turned, key=lambda each: _count_known_ids(each, name, ids))
+    table = _turned_phenotypes(source, name, ids) or as_table(source, "the phenotype table")
     column = find_id_column(table, name) or table.column(name)
     return table.without(column), read_ids(table, column)
 
@@ -82,6 +82,14 @@ def id_key(name: str) -> str:
     """An ID without what spreadsheets change: letter case, leading zeros, a trailing '.0'."""
     whole_number = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", name)
     return whole_number[1] if whole_number else name.casefold()
+
+
+def match_ids(ids: Sequence[str], wanted: Sequence[str]) -> np.ndarray:
+    """The position among `ids` of each wanted ID, or -1."""
+    have, want = pd.Index(map(id_key, ids)), pd.Index(map(id_key, wanted))
+    if have.has_duplicates or want.has_duplicates:
+        have, want = pd.Index(ids), pd.Index(wanted)
+    return have.get_indexer(want)
 
 
 def find_id_column(table: Table, *preferred: str) -> str | None:
@@ -116,17 +124,19 @@ def _without_spacers(table: Table) -> Table:
     return table if filled.all() else table.part(columns=list(np.flatnonzero(filled)))
 
 
+def _turned_phenotypes(source: TableSource, name: str, ids: list[str]) -> Table | None:
+    if isinstance(source, pd.DataFrame):
+        return None
+    read_raw = partial(read_table, source, header=False, keep=lambda _: True)
+    with warnings.catch_warnings(action="ignore", category=DataWarning):  # only a first look
+        raw = read_raw()
+    upright, turned = (_count_known_ids(raw.with_header(turn), name, ids) for turn in (False, True))
+    return read_raw().with_header(turn=True) if turned > upright else None
+
+
 def _count_known_ids(table: Table, name: str, ids: list[str]) -> int:
     column = find_id_column(table, name)
     return len({*map(id_key, table.cells[column])} & {*map(id_key, ids)}) if column else -1
-
-
-def with_header(raw: Table, turn: bool) -> Table:
-    grid = raw.cells.to_numpy()
-    if turn:
-        columns = range(2, grid.shape[1] + 1)
-        return Table.from_grid(grid.T[1:], list(grid[:, 0]), columns, raw.path, "column")
-    return Table.from_grid(grid[1:], list(grid[0]), raw.cells.index[1:], raw.path, "line")
 
 
 def _is_chromosome_label(cell: object) -> bool:
@@ -150,7 +160,7 @@ def cross_file_rotations(raw: Table) -> list[bool]:
 
 def _upright(raw: Table) -> tuple[Table, bool]:
     if turns := cross_file_rotations(raw):
-        return with_header(raw, turns[0]), turns[0]
+        return raw.with_header(turns[0]), turns[0]
     raise InputError(
         f"{raw.path} is not an R/qtl cross file. Its first row must name the phenotypes (or the "
         "ID) and then the markers. Its second must be empty under the phenotypes and give each "

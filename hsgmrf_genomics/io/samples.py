@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -13,6 +14,7 @@ import pandas as pd
 
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.io.covariates import Levels, covariate_levels, encode_covariates, labels
+from hsgmrf_genomics.io.numbers import is_missing
 from hsgmrf_genomics.io.rows import cell_text
 from hsgmrf_genomics.io.table import Table, TableSource, as_table
 
@@ -154,7 +156,7 @@ class Samples:
 
     def without_blank_rows(self, columns: Sequence[str]) -> Self:
         """Leave out the samples that have no value in any of `columns`."""
-        blank = np.isnan(self.candidates.numbers(columns)).all(axis=1)
+        blank = is_missing(self.candidates.cells[list(columns)].to_numpy()).all(axis=1)
         if not blank.any():
             return self
         return replace(
@@ -181,14 +183,13 @@ def complete_numbers(table: Table, columns: Sequence[str]) -> np.ndarray:
 
 def label_columns(table: Table) -> list[str]:
     """The columns that name or number the rows, the IDs first. They are never predictors."""
-    named = list(zip(table.cells, table.header, strict=True))
-    ids = [column for column, written in named if _ID_NAME.fullmatch(written)]
-    index = [
-        column
-        for place, (column, written) in enumerate(named)
-        if _INDEX_NAME.fullmatch(written) and (written != "X" or _counts_rows(table, place))
-    ]
-    return ids + index
+    header = table.header
+    ids, index = (
+        list(compress(range(len(header)), map(name.fullmatch, header)))
+        for name in (_ID_NAME, _INDEX_NAME)
+    )
+    index = [place for place in index if header[place] != "X" or _counts_rows(table, place)]
+    return list(table.cells.columns[ids + index])
 
 
 def _counts_rows(table: Table, place: int) -> bool:

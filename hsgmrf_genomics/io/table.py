@@ -1,24 +1,27 @@
 """The one reader for tables: CSV, TSV, gzip and workbooks, as people save them."""
 
 import re
-import warnings
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
+from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.io.numbers import BadNumber, is_missing, parse_numbers, proven_marks
-from hsgmrf_genomics.io.rows import Rows, cell_text, extent, read_rows
+from hsgmrf_genomics.io.rows import cell_text, read_grid
+from hsgmrf_genomics.io.surroundings import table_within
 from hsgmrf_genomics.io.text import FilePath, read_text
 
 __all__ = ["Table", "TableSource", "as_table", "is_missing", "read_table", "read_text"]
 
 TableSource: TypeAlias = FilePath | pd.DataFrame
+
+_PUNCTUATION = re.compile(r"[\s_.#()\[\]-]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,21 +54,28 @@ class Table:
     def from_grid(
         cls, grid: np.ndarray, header: Sequence[str], rows: Iterable[int], path: str, row_word: str
     ) -> "Table":
-        cells = pd.DataFrame(grid, index=list(rows), columns=_unique(header), dtype=object)
+        cells = pd.DataFrame(grid, index=pd.Index(rows), columns=_unique(header), dtype=object)
         return cls(cells, path, tuple(header), row_word)
+
+    def with_header(self, turn: bool = False) -> "Table":
+        """A table that has no header, named by its first row or, turned, by its first column."""
+        grid, lines = self.cells.to_numpy(), self.cells.index
+        if turn:
+            grid, lines = grid.T, pd.RangeIndex(1, grid.shape[1] + 1)
+        row_word = "column" if turn else "line"
+        return self.from_grid(grid[1:], list(grid[0]), lines[1:], self.path, row_word)
 
     def find_column(self, *aliases: str) -> str | None:
         """The column with the first of these names, whatever its case, spaces and punctuation."""
         for alias in aliases:
-            for spell in (str, str.casefold, _plain):
-                wanted = spell(alias)
-                found = [i for i, name in enumerate(self.header) if name and spell(name) == wanted]
-                if len(found) > 1:
+            for (wanted,), names in zip(_spellings([alias]), self._spellings, strict=True):
+                count = names.count(wanted) if wanted else 0
+                if count > 1:
                     raise InputError(
-                        f"{self.path} has {len(found)} columns named {alias!r}. Rename all but one."
+                        f"{self.path} has {count} columns named {alias!r}. Rename all but one."
                     )
-                if found:
-                    return str(self.cells.columns[found[0]])
+                if count:
+                    return str(self.cells.columns[names.index(wanted)])
         return None
 
     def column(self, *aliases: str) -> str:
@@ -74,7 +84,7 @@ class Table:
         if name is None:
             raise InputError(
                 f"{self.path} has no column named {' or '.join(map(repr, aliases))}. "
-                f"Its columns are {name_a_few(self.cells.columns, 20)}."
+                f"Its columns are {name_a_few(self.cells.columns, 20)}.{self._where_else(aliases)}"
             )
         return name
 
@@ -88,7 +98,10 @@ class Table:
         except BadNumber as bad:
             row, column = divmod(bad.position, block.shape[1])
             place = self.place(block.index[row], block.columns[column])
-            raise InputError(f"{place}: {block.iat[row, column]!r} {bad.reason}.") from None
+            cell = block.iat[row, column]
+            may_be_unit = row == 0 and self.row_word == "line" and cell[:1].isalpha()
+            hint = " If the line holds units, put them in brackets." * may_be_unit
+            raise InputError(f"{place}: {cell!r} {bad.reason}.{hint}") from None
 
     def part(
         self, rows: slice | list[int] = slice(None), columns: slice | list[int] = slice(None)
@@ -97,8 +110,8 @@ class Table:
         header = tuple(np.array(self.header, dtype=object)[columns]) if self.header else ()
         return replace(self, cells=self.cells.iloc[rows, columns], header=header, whole=self)
 
-    def without(self, column: str | None) -> "Table":
-        return self.part(columns=[i for i, name in enumerate(self.cells) if name != column])
+    def without(self, *columns: str | None) -> "Table":
+        return self.part(columns=np.flatnonzero(~self.cells.columns.isin(columns)).tolist())
 
     def place(self, row: object, column: object) -> str:
         """Where a cell is, to start a message with."""
@@ -106,60 +119,46 @@ class Table:
         column_word = "row" if self.row_word == "column" else "column"
         return f"{self.path}, {self.row_word} {row}, {column_word} {name}"
 
+    def _where_else(self, names: Sequence[str]) -> str:
+        if self.cells.iloc[:1].isin(names).any(axis=None):
+            return " The name is in the row below these. Keep one row of names."
+        if self.cells.iloc[:, :1].isin(names).any(axis=None):
+            return " A row has that name. Turn the table, so that the row is a column."
+        return ""
+
+    @cached_property
+    def _spellings(self) -> list[list[str]]:
+        return _spellings(self.header)
+
     @cached_property
     def _decimal_marks(self) -> set[str]:
         return self.whole._decimal_marks if self.whole else proven_marks(self.cells.to_numpy())
 
 
-def read_table(path: FilePath, header: bool = True) -> Table:
-    """Read a table. Without a header its columns are numbered from 0."""
-    rows, label = read_rows(path), str(path)
-    _name_row_labels(rows)
-    grid, lines = _rectangle(rows, label, header), list(rows)
-    if not header:
-        return Table(pd.DataFrame(grid, index=lines, dtype=object), label)
-    return Table.from_grid(grid[1:], list(grid[0]), lines[1:], label, "line")
+def read_table(
+    path: FilePath, header: bool = True, keep: Callable[[str], bool] = lambda _: False
+) -> Table:
+    """Read a table. Without a header its columns are numbered from 0.
+
+    `keep` says that a last row with this name, such as 'total', is a trait and not a sum.
+    """
+    label = str(path)
+    grid = table_within(read_grid(path), label, header, keep)
+    raw = Table(pd.DataFrame(grid.cells, index=grid.lines, dtype=object), label)
+    return raw.with_header() if header else raw
 
 
-def as_table(source: TableSource, label: str) -> Table:
+def as_table(source: TableSource | Table, label: str) -> Table:
     """A file or a DataFrame as a table. Messages call a DataFrame by ``label``."""
     if isinstance(source, pd.DataFrame):
         return Table.from_frame(source, label)
-    return read_table(source)
-
-
-def _name_row_labels(rows: Rows) -> None:
-    """R's write.table leaves out the header's cell above the row names: put it back."""
-    first, *body = rows.values()
-    one_longer = bool(body) and all(len(row) == len(first) + 1 for row in body)
-    if one_longer and any(row[-1] for row in body) and len({row[0] for row in body}) == len(body):
-        first.insert(0, "")
-
-
-def _rectangle(rows: Rows, label: str, header: bool) -> np.ndarray:
-    first_line = next(iter(rows))
-    extents = {line: extent(row) for line, row in rows.items()}
-    width = max(extents.values())
-    if header and width > (named := len(rows[first_line])):
-        line = next(line for line in rows if extents[line] > named)
-        raise InputError(
-            f"{label}, line {line} has {extents[line]} cells, but the header on line {first_line} "
-            f"has {named}. Look for a separator inside a value, or a title above the header."
-        )
-    if short := [line for line, row in rows.items() if len(row) < width]:
-        message = (
-            f"{label} has lines with fewer than {width} cells: {name_a_few(short)}. "
-            "Their last cells were taken as empty."
-        )
-        warnings.warn(message, DataWarning, stacklevel=3)
-    grid = np.full((len(rows), width), "", dtype=object)
-    for cells, row in zip(grid, rows.values(), strict=True):
-        cells[: len(row)] = row[:width]
-    return grid
+    return source if isinstance(source, Table) else read_table(source)
 
 
 def _unique(header: Sequence[str]) -> list[str]:
     taken, copies = set(header), Counter[str]()
+    if len(taken - {""}) == len(header):
+        return list(header)
     names = []
     for number, written in enumerate(header, 1):
         name = stem = written or f"column {number}"
@@ -174,5 +173,8 @@ def _unique(header: Sequence[str]) -> list[str]:
     return names
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\s_.#()\[\]-]", "", name.casefold()) or name
+def _spellings(names: Sequence[str]) -> list[list[str]]:
+    """The names as written, without case, and also without spaces and punctuation."""
+    folded = list(map(partial(unicodedata.normalize, "NFC"), map(str.casefold, names)))
+    plain = map(partial(_PUNCTUATION.sub, ""), folded)
+    return [list(names), folded, [bare or name for bare, name in zip(plain, folded, strict=True)]]

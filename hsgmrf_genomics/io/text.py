@@ -1,32 +1,28 @@
 """From a path to bytes or text."""
 
-import gzip
 import os
-import zlib
+import unicodedata
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
 from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.io.packed import unpacked
 
 FilePath = str | os.PathLike[str]
 
-_GZIP_SIGNATURE = b"\x1f\x8b"
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def read_text(path: FilePath) -> str:
-    """The text of a plain or gzipped file, with every line end turned into a newline."""
+    """The text of a plain or compressed file, with every line end turned into a newline."""
     return decode(read_bytes(path), str(path))
 
 
 def read_bytes(path: FilePath) -> bytes:
-    """The content of a file, unpacked if it is gzipped."""
+    """The content of a file, unpacked if it is compressed."""
     try:
-        content = Path(path).expanduser().read_bytes()
-        return gzip.decompress(content) if content.startswith(_GZIP_SIGNATURE) else content
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path} is a damaged or incomplete gzip file: {error}.") from error
+        return unpacked(Path(path).expanduser().read_bytes(), str(path))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
@@ -40,4 +36,6 @@ def decode(content: bytes, label: str) -> str:
     text = None if match is None else str(match)
     if text is None or "\0" in text:
         raise InputError(f"{label} is not text in a known encoding. Save it as UTF-8.")
+    # macOS may write å as two characters, which would not match the same name from elsewhere.
+    text = unicodedata.normalize("NFC", text)
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

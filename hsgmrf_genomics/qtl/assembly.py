@@ -41,7 +41,9 @@ class Source:
     not_traits: Sequence[str] = ()
 
 
-def assemble_cross(source: Source, pheno: TableSource | None, map: TableSource | None) -> Cross:
+def assemble_cross(
+    source: Source, pheno: TableSource | None, map: TableSource | Table | None
+) -> Cross:
     """Decode and check the genotypes. `pheno` and `map` replace the source's own."""
     file = source.file
     markers, origins = _markers(file, map)
@@ -86,7 +88,9 @@ def check_map(cross: Cross) -> None:
         _with_checked_map(cross, dict.fromkeys(("cM", "bp"), "the table of markers"), [])
 
 
-def _markers(file: CrossFile, source: TableSource | None) -> tuple[pd.DataFrame, dict[str, str]]:
+def _markers(
+    file: CrossFile, source: TableSource | Table | None
+) -> tuple[pd.DataFrame, dict[str, str]]:
     """The markers in file order, and where their positions of each kind come from."""
     markers = _with_one_spelling(file.markers)
     sources = {unit: file.calls.path for unit in ("cM", "bp") if unit in markers}

@@ -164,5 +164,5 @@ def _unclear_codes(table: Table, called: pd.Series, first_of_rarest: int) -> Inp
         f"{table.cells.iat[row, column]!r}, is first in "
         f"{table.place(table.cells.index[row], table.cells.columns[column])}. "
         f"Correct it, or list the codes with {GENOTYPES_OPTION}."
-        + (" Four-way (4way) crosses are not supported." if four_way else "")
+        + (" For a four-way cross, give --cross-type 4way." if four_way else "")
     )

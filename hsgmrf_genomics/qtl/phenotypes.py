@@ -8,7 +8,7 @@ import pandas as pd
 
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.io.covariates import holds_numbers, labels
-from hsgmrf_genomics.io.rqtl import find_id_column, id_key, read_ids
+from hsgmrf_genomics.io.rqtl import find_id_column, match_ids, read_ids
 from hsgmrf_genomics.io.table import Table, TableSource, as_table
 
 
@@ -41,14 +41,6 @@ def align_phenotypes(table: Table, ids: list[str], wanted: list[str]) -> tuple[T
     cells.iloc[rows < 0] = ""
     unwanted = np.delete(np.array(ids, dtype=object), rows[rows >= 0])
     return replace(table, cells=cells), list(unwanted)
-
-
-def match_ids(ids: Sequence[str], wanted: Sequence[str]) -> np.ndarray:
-    """The position among `ids` of each wanted ID, or -1."""
-    have, want = pd.Index(map(id_key, ids)), pd.Index(map(id_key, wanted))
-    if have.has_duplicates or want.has_duplicates:
-        have, want = pd.Index(ids), pd.Index(wanted)
-    return have.get_indexer(want)
 
 
 def matched_phenotypes(pheno: TableSource | None, wanted: list[str]) -> tuple[Table, list[str]]:

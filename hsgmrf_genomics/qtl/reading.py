@@ -11,7 +11,7 @@ from hsgmrf_genomics.io.qtl2 import is_qtl2, read_qtl2
 from hsgmrf_genomics.io.qtl2_control import Control
 from hsgmrf_genomics.io.rdata import is_r_file
 from hsgmrf_genomics.io.rqtl import as_cross_file, cross_file_rotations
-from hsgmrf_genomics.io.table import Table, TableSource, read_table
+from hsgmrf_genomics.io.table import Table, TableSource, as_table, read_table
 from hsgmrf_genomics.io.text import FilePath
 from hsgmrf_genomics.qtl.assembly import Source, assemble_cross
 from hsgmrf_genomics.qtl.codes import decode_calls
@@ -39,9 +39,10 @@ def read_cross(
     genotypes : the codes of an R/qtl file, such as "CC,CB,BB", where they cannot be inferred.
     """
     stated = None if cross_type is None else check_design(cross_type)
-    chromosomes = None if map is None else read_marker_map(map)[0].get("chrom")
+    listed = None if map is None else as_table(map, "the map")
+    chromosomes = None if listed is None else read_marker_map(listed)[0].get("chrom")
     source = read_source(path, stated, genotypes, pheno is not None, chromosomes)
-    return assemble_cross(source, pheno, map)
+    return assemble_cross(source, pheno, listed)
 
 
 def read_source(

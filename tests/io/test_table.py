@@ -50,6 +50,7 @@ def assert_is_the_clean_table(table):
     np.testing.assert_array_equal(table.numbers(["höhe", "mass"]), expected)
 
 
+@pytest.mark.filterwarnings("ignore:.*as a title")
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_every_way_of_saving_gives_the_same_table(table_of, form):
     assert_is_the_clean_table(table_of(SAVED_AS[form]))
@@ -61,7 +62,8 @@ def test_workbook_with_a_title_and_a_margin(tmp_path):
     for row in [["Trial"], [], *rows]:
         book.active.append([None, *row])
     book.save(tmp_path / "t.xlsx")
-    table = read_table(tmp_path / "t.xlsx")
+    with pytest.warns(DataWarning, match=r"line 1 \('Trial'\) as a title"):
+        table = read_table(tmp_path / "t.xlsx")
     assert_is_the_clean_table(table)
     assert list(table.cells.index) == [4, 5, 6]
 
@@ -93,7 +95,9 @@ def test_other_cells_settle_the_decimal_mark(table_of, cells, expected):
     np.testing.assert_array_equal(table.numbers("x"), expected)
 
 
-@pytest.mark.parametrize("cells", [["1,234", "5"], ["1,234", "0.5", "0,5"], ["1.234", "0,5"]])
+@pytest.mark.parametrize(
+    "cells", [["1,234", "5"], ["1,234", "0.5", "0,5"], ["1.234", "0,5"], ["1.234", "950"]]
+)
 def test_ambiguous_number_is_not_guessed(table_of, cells):
     with pytest.raises(InputError, match=r"line 2.*could be 1.234 or 1234"):
         table_of("id\tx\n" + "".join(f"L\t{cell}\n" for cell in cells)).numbers("x")
@@ -116,6 +120,58 @@ def test_row_names_from_r_do_not_shift_the_header(table_of):
 def test_a_full_row_that_starts_with_a_hash_is_data(table_of):
     table = table_of("#id,a,b\n#1,2,\n# remark\n#2,3,4\n")
     assert list(table.cells[table.column("id")]) == ["#1", "#2"]
+
+
+@pytest.mark.parametrize(
+    ("content", "left_out"),
+    [
+        ("id,a,b\n,mg/L,(%)\nx,1,2\ny,3,4\n", r"line 2 \('mg/L'\) as units"),
+        ("id,Traits,\n,a,b\nx,1,2\ny,3,4\n", "line 1 .* group names"),
+        ("id,a,b\nx,1,2\ny,3,4\n\nMin,1,2\nMean,2,3\n", r"lines 5, 6 \('Min', 'Mean'\) as totals"),
+        ("Trial,,,\n\n,id,a,b\n,x,1,2\n,y,3,4\n", "as a title"),
+    ],
+)
+def test_what_surrounds_the_table_is_left_out_and_named(table_of, content, left_out):
+    with pytest.warns(DataWarning, match=left_out):
+        table = table_of(content)
+    assert table.header == ("id", "a", "b")
+    assert table.numbers(["a", "b"]).tolist() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "content",
+    [
+        "gene,a,b\nx,1,2\nsd,3,4\nMAX,5,6\n",
+        "id,m1,m2\n,1A,X\nx,0,1\ny,2,1\n",
+        "id,,,x,y\nm1,1,0,A,B\nm2,1,5,A,H\n",
+        "a,b\ng,h\nm,s\n",
+        "a,b\nNA,NA\n1,2\n",
+        "x,y\nx,z\nmean,total\n",
+        ",name,\n1,a,b\n2,c,d\n",
+    ],
+)
+def test_data_that_looks_like_units_or_totals_is_kept(table_of, content):
+    expected = [line.split(",") for line in content.split()]
+    assert table_of(content, header=False).cells.to_numpy().tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "remedy"),
+    [
+        ("id,mass\n,stone\nx,1\n", "put them in brackets"),
+        ("Plot,Traits\nid,mass\nx,1\n", "Keep one row of names"),
+        ("id,x,y\nage,3,4\nmass,1,2\n", "Turn the table"),
+    ],
+)
+def test_a_layout_that_is_not_read_comes_with_its_remedy(table_of, content, remedy):
+    with pytest.raises(InputError, match=remedy):
+        table = table_of(content)
+        table.numbers(table.column("mass"))
+
+
+def test_lines_are_counted_past_a_cell_with_line_breaks(table_of):
+    assert list(table_of('a,b\n"x\n\ny",1\n\nz,2').cells.index) == [2, 6]
 
 
 def test_short_line_is_reported(table_of):

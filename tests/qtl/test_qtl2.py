@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from hsgmrf_genomics import DataWarning, InputError, map_qtl, read_cross
-from hsgmrf_genomics.io import bundle
+from hsgmrf_genomics.io import packed
 
 CONTROL = {
     "crosstype": "f2",
@@ -110,7 +110,7 @@ def test_transposed_and_split_files_with_sex_and_direction_apart(study):
         ({"gmap.csv": "m,c,p\nm1,1,0\nx1,X,0\n"}, {"x_chr": None}, "not declared"),
         ({"pmap.csv": "m,c,p\nm1,2,0\n"}, {}, "two chromosomes"),
         ({"geno.csv": FILES["geno.csv"].rpartition("d,N")[0]}, {}, "states nrow 4, but has 3"),
-        ({"pheno.csv": "id,mass\na,1,5\n"}, {}, "without its 2 cells"),
+        ({"pheno.csv": "id,mass\na,1,5\n"}, {}, "without the 2 cells of line 1"),
         ({"pheno.csv": "id,mass\na,1\na,2\n"}, {}, "IDs repeat"),
     ],
 )
@@ -128,7 +128,7 @@ def test_zips_that_are_too_large_incomplete_or_cut_short(study, monkeypatch):
     path = zipped(study(pheno="../../pheno.csv"))
     with pytest.raises(InputError, match=r"There is no \.\./\.\./pheno\.csv in"):
         read_cross(path)
-    monkeypatch.setattr(bundle, "MOST_UNPACKED_BYTES", 100)
+    monkeypatch.setattr(packed, "MOST_UNPACKED_BYTES", 100)
     with pytest.raises(InputError, match="above the limit of 100"):
         read_cross(path)
     path.write_bytes(path.read_bytes()[:200])
