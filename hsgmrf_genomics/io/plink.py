@@ -61,6 +61,9 @@ def _columns(path: Path, names: list[str], more: str = "") -> Table:
 
 def _markers(variants: Table) -> pd.DataFrame:
     bp = variants.numbers("bp")
+    if (beyond := bp > 2**53).any():
+        place = variants.place(variants.cells.index[beyond][0], "bp")
+        raise InputError(f"{place}: the position is impossible.")
     known = positions_in("bp", np.where(bp > 0, bp, np.nan))
     markers = variants.cells.assign(cM=variants.numbers("cM"), bp=known.get("bp", np.nan))
     return markers.reset_index(drop=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import dropwhile, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,13 @@ import pandas as pd
 
 from hsgmrf_genomics.errors import InputError
 from hsgmrf_genomics.io.allele_counts import NO_CALL, AlleleCounts, check_size, with_distinct_names
+from hsgmrf_genomics.io.records import numbered_lines
 from hsgmrf_genomics.io.table import Table
 from hsgmrf_genomics.io.text import FilePath
 
 _ENDINGS = (".vcf", ".vcf.gz", ".vcf.bgz", ".bcf")
 _COLUMNS = ["marker", "chrom", "bp", "allele", "other_allele"]
+_FIXED_FIELDS = 9
 # What htslib puts in place of the second allele of a haploid call.
 _NO_SECOND_ALLELE = -2
 
@@ -59,13 +62,39 @@ def _open(file: Path) -> Any:
 
 
 def _sites(vcf: Any, file: Path) -> Iterator[Any]:
-    count = 0
-    try:
-        for site in vcf:
-            count += 1
-            yield site
-    except Exception as error:
-        raise InputError(f"{file}: record {count + 1} is damaged or cut short.") from error
+    declared = set[str]()
+    for count, chromosome in enumerate(_chromosomes(file, len(vcf.samples)), 1):
+        try:
+            # cyvcf2 crashes the process on a damaged record whose contig the header lacks.
+            if chromosome and chromosome not in declared:
+                vcf.add_to_header(f"##contig=<ID={chromosome}>")
+                declared.add(chromosome)
+            site = next(vcf, None)
+        except Exception as error:
+            raise InputError(f"{file}: record {count} is damaged or cut short.") from error
+        if site is None:
+            return
+        yield site
+
+
+def _chromosomes(file: Path, n_samples: int) -> Iterator[str]:
+    """Of each record in turn, once its line is seen to be whole. BCF declares all its own."""
+    if next(numbered_lines(file))[1].startswith("BCF"):
+        yield from repeat("")
+    header_lines = dropwhile(lambda each: not each[1].startswith("#CHROM"), numbered_lines(file))
+    lines = islice(header_lines, 1, None)
+    for number, line in lines:
+        if not line.strip() and not any(rest.strip() for _, rest in lines):
+            return
+        if (
+            line.startswith(("#", "\t"))
+            or line.strip().count("\t") != _FIXED_FIELDS - 1 + n_samples
+        ):
+            raise InputError(
+                f"{file}, line {number} is damaged or cut short: it is no record with "
+                f"{_FIXED_FIELDS} fields and {n_samples} samples. Join VCFs with bcftools concat."
+            )
+        yield line[: line.index("\t")]
 
 
 def _reason_to_skip(site: Any) -> str | None:
@@ -77,7 +106,10 @@ def _reason_to_skip(site: Any) -> str | None:
 
 
 def _copies(site: Any, file: Path) -> np.ndarray:
-    alleles = site.genotype.array()[:, :-1]  # the last column is the phase
+    try:
+        alleles = site.genotype.array()[:, :-1]  # the last column is the phase
+    except Exception as error:
+        raise InputError(f"{file}, {site.CHROM}:{site.POS}: the calls are missing.") from error
     if alleles.shape[1] > 2 or alleles.max() > len(site.ALT):
         raise InputError(
             f"{file}, {site.CHROM}:{site.POS}: a call is polyploid, which is not supported, "

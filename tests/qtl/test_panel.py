@@ -111,7 +111,7 @@ def test_what_becomes_of_unusual_sites_and_calls(tmp_path):
     [
         ("1 5 a A G . . . GT 0/0/1 0/1/1", "1:5: a call is polyploid"),
         ("1 5 a A G . . . GT 0/2 0/1", "does not list"),
-        ("1 5 a A G . . . GT 0/0", "record 1 is damaged"),
+        ("1 5 a A G . . . GT 0/0", "line 4 is damaged"),
         ("1 5 a A G . . . GT 0/0 0/0", "do not vary"),
     ],
 )
