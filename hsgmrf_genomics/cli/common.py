@@ -16,7 +16,12 @@ def add_common_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("model and output").add_argument
     add("--out", type=Path, metavar="DIR", help="folder for the results (default: only print them)")
     add("--plots", metavar="png,svg,pdf", help="with --out, also save the plot in these formats")
-    add("--prior", metavar="NAME", help="hs-gmrf, hs, hs-map (the default for QTL) or hs-map+gmrf")
+    add(
+        "--prior",
+        metavar="NAME",
+        help="hs-gmrf (default), hs-map (the default for QTL), hs-map+gmrf, hs, hs-gmrf-unsigned, "
+        "lasso, fused-lasso or ising",
+    )
     add(
         "--compare",
         metavar="A,B|all",

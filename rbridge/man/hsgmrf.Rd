@@ -18,7 +18,7 @@ hsgmrf(x, y, graph = NULL, ..., covariates = NULL, level = 0.95, seed = NULL,
 \item{graph}{The links between the columns of \code{x}, in any form that \code{\link{chain_graph}}
   lists. \code{NULL} has none.}
 \item{...}{Further options of Python's \code{HSGMRFRegressor} and its \code{fit}, by name:
-  \code{prior} (\code{"hs"} is the plain horseshoe), \code{n_draws} (kept for each chain),
+  \code{prior} (see below), \code{n_draws} (kept for each chain),
   \code{n_chains}, \code{signs}, \code{target_ess}, \code{target_rhat} and \code{max_sweeps}. A
   name that is not known is an error that lists them all.}
 \item{covariates}{A vector, factor, matrix or data frame of predictors that are not shrunk.}
@@ -36,6 +36,19 @@ A list of class \code{"hsgmrf"}, which \code{\link{saveRDS}} keeps whole. See
 \item{regions}{A data frame of the linked sets of predictors that hold an effect.}
 \item{converged}{Whether every coefficient met the targets for \code{ess} and \code{rhat}.}
 \item{summary}{The sizes, seed, settings and diagnostics.}
+}
+\section{Priors}{
+\tabular{ll}{
+\code{"hs-gmrf"} \tab The horseshoe on differences along the graph; the default.\cr
+\code{"hs-gmrf-unsigned"} \tab The same, with every edge taken as positive.\cr
+\code{"hs"} \tab The plain horseshoe, which ignores the graph.\cr
+\code{"hs-map"} \tab A horseshoe scaled to the spacing of a map; the default for QTL.\cr
+\code{"hs-map+gmrf"} \tab That, and a horseshoe on differences.\cr
+\code{"lasso"} \tab The Bayesian lasso, which ignores the graph.\cr
+\code{"fused-lasso"} \tab The Bayesian fused lasso along the graph.\cr
+\code{"ising"} \tab Spike and slab with an Ising prior on the graph.
+}
+Under \code{"ising"}, a predictor is \code{selected} if its \code{inclusion} probability is above 0.5.
 }
 \section{Conditions}{
 Bad input is an error of class \code{"hsgmrf_input_error"}, and every error from Python is an

@@ -24,7 +24,7 @@ hsgmrf_compare(x, y, graph = NULL, ..., priors = NULL, cv = NULL, groups = NULL,
 }
 \details{
 The standard error of a difference is paired: it is that of the mean of the differences in squared
-error. It covers which samples were tested and not which were trained on, so it is a rough guide.
+error. It covers which samples were tested and not which were trained on, so it tends to be low.
 }
 \value{
 A list of class \code{"hsgmrf_comparison"}.
