@@ -108,7 +108,8 @@ class CrossValidation:
     def __str__(self) -> str:
         text = (
             f"In {self.folds.count}-fold cross-validation the mean squared prediction error was "
-            f"{self.mspe:.4g} (standard error {self.standard_error:.2g}), and R2 was {self.r2:.3f}."
+            f"{figures(self.mspe, 4)} (standard error {figures(self.standard_error, 2)}), and R2 "
+            f"was {self.r2:.3f}."
         )
         if tied := int((np.bincount(self.folds.unit)[self.folds.unit] > 1).sum()):
             text += f" {tied:,} samples shared a fold with their duplicates or their group."
@@ -118,6 +119,11 @@ class CrossValidation:
 
     def _squared_errors(self) -> Floats:
         return (self.observed.to_numpy() - self.predicted) ** 2
+
+
+def figures(value: float, count: int) -> str:
+    """Rounded to significant figures, without an exponent."""
+    return np.format_float_positional(value, count, fractional=False, trim="-")
 
 
 def plan_folds(X: ArrayLike, k: int | None, *, seed: int, groups: Any = None) -> Folds | None:

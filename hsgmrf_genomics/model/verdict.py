@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from scipy.special import stdtrit
 
+from hsgmrf_genomics.model.cross_validation import figures
+
 if TYPE_CHECKING:
     from hsgmrf_genomics.model.comparison import Comparison
 
@@ -37,12 +39,15 @@ def in_words(comparison: "Comparison") -> str:
 
 def legend(comparison: "Comparison") -> str:
     main = comparison.main
+    by_inclusion = " (for ising, at an inclusion probability over 0.5)" * (
+        "ising" in comparison.fits
+    )
     return (
         f"Difference is a prior's MSPE minus that of {main} on the same folds; it counts if it is "
-        f"over {_threshold(comparison):.1f} standard errors (SE). The SE is a rough guide: it "
-        "covers which samples were tested, and not which were trained on. Selections are from all "
-        f"samples at the {100 * comparison.level:g}% level, with those shared with {main} in "
-        "brackets. Predicting better does not prove that a selection is right."
+        f"over {_threshold(comparison):.1f} standard errors (SE). The SE tends to be low: it "
+        "covers which samples were tested, and not which were trained on. Selected counts single "
+        f"predictors in the fit to all samples, at the {100 * comparison.level:g}% level"
+        f"{by_inclusion}. Brackets count what overlaps with {main}."
     )
 
 
@@ -54,9 +59,11 @@ def cells(comparison: "Comparison") -> pd.DataFrame:
         rows.append(
             {
                 "Prior": row.prior,
-                "CV-MSPE": f"{row.cv_mspe:#.4g}",
-                "Difference": f"{row.difference:+#.2g}" if rival else "",
-                "SE": f"{row.difference_se:#.2g}" if rival else "",
+                "CV-MSPE": figures(row.cv_mspe, 4),
+                "Difference": "+" * (row.difference > 0) + figures(row.difference, 2)
+                if rival
+                else "",
+                "SE": figures(row.difference_se, 2) if rival else "",
                 f"{comparison.finder.noun.capitalize()}s": (
                     f"{row.n_regions:,}" + rival * f" ({row.n_regions_shared:,})"
                 ),
@@ -91,9 +98,9 @@ def _about_the_graph(comparison: "Comparison") -> str:
     }[_side(comparison, linked, plain)]
     difference, standard_error = cv[linked].minus(cv[plain])
     return (
-        f"{opening}: the cross-validated error was {cv[linked].mspe:.4g} with it ({linked}) and "
-        f"{cv[plain].mspe:.4g} without ({plain}), a difference of {abs(difference):.2g} with a "
-        f"standard error of {standard_error:.2g}."
+        f"{opening}: the cross-validated error was {figures(cv[linked].mspe, 4)} with it "
+        f"({linked}) and {figures(cv[plain].mspe, 4)} without ({plain}), a difference of "
+        f"{figures(abs(difference), 2)} with a standard error of {figures(standard_error, 2)}."
     )
 
 

@@ -15,7 +15,7 @@ import pandas as pd
 from hsgmrf_genomics.errors import check_level, name_a_few
 from hsgmrf_genomics.io.output import PROGRAM, Writer, check_folder, write_folder
 from hsgmrf_genomics.io.text_formats import json_ready, write_csv
-from hsgmrf_genomics.report.comparison import comparison_sections, comparison_tables
+from hsgmrf_genomics.report.comparison import comparison_tables, with_comparison
 from hsgmrf_genomics.report.page import Page, Section
 from hsgmrf_genomics.report.plot_files import DPI, plot_files
 
@@ -145,7 +145,7 @@ class Result(ABC):
         writers: dict[str, Writer] = {
             **{name: partial(write_csv, table) for name, table in tables.items()},
             _FIT: self.model.save,
-            _REPORT: partial(self._whole_page().write_html, figure),
+            _REPORT: partial(self._report_page().write_html, figure),
             **dict.fromkeys(images, partial(figure.savefig, dpi=DPI)),
             **self.other_files(),
             **(extras or {}),
@@ -171,9 +171,11 @@ class Result(ABC):
         )
 
     def _whole_page(self) -> Page:
-        page = replace(self.page(), cross_validation=str(self.cv or ""))
-        compared = comparison_sections(self.comparison) if self.comparison else []
-        return replace(page, details=[*page.details, *compared])
+        return replace(self.page(), cross_validation=str(self.cv or ""))
+
+    def _report_page(self) -> Page:
+        page = self._whole_page()
+        return with_comparison(page, self.comparison) if self.comparison else page
 
     def dropped_in_words(self) -> list[str]:
         return [f"{why} ({len(who)}): {name_a_few(who)}." for why, who in self.dropped.items()]

@@ -1,10 +1,18 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from hsgmrf_genomics import HSGMRFRegressor, InputError, analyze_expression, fit_table, map_qtl
+from hsgmrf_genomics import (
+    HSGMRFRegressor,
+    InputError,
+    analyze_expression,
+    fit_table,
+    map_qtl,
+    map_traits,
+)
 from hsgmrf_genomics.bridge.snapshot import freeze, thaw
 from hsgmrf_genomics.cli import main
 from hsgmrf_genomics.expression.coexpression import Coexpression
@@ -75,6 +83,19 @@ def test_each_fold_learns_one_graph_from_its_training_samples(table, monkeypatch
     found = analyze_expression(table, "y", compare="hs,hs-map", **QUICK)
     assert seen == [50, 25, 25]
     assert found.comparison.selections["hs-gmrf_region"].equals(found.coefficients["module"])
+
+
+def test_many_traits_are_compared_within_their_groups(tmp_path):
+    cross = simulate().cross
+    traits = cross.phenotypes.assign(family=np.arange(250) // 25, twice=lambda t: 2 * t[TRAIT])
+    given = replace(cross, phenotypes=traits), [TRAIT, "twice"]
+    options = {"out": tmp_path, "groups": "family", "n_draws": 4, "seed": 1, "plots": "svg"}
+    with pytest.raises(InputError, match="no prior 'ridge'"):
+        map_traits(*given, compare="ridge", **options)
+    map_traits(*given, compare="hs", **options)
+    assert {"comparison.csv", "plot.svg"} < {path.name for path in (tmp_path / "twice").iterdir()}
+    folds = pd.read_csv(tmp_path / "twice/cross_validation.csv")["fold"]
+    assert folds.nunique() == 5 and folds.groupby(folds.index // 25).nunique().max() == 1
 
 
 def test_qtl_are_compared_as_regions_of_the_map():
