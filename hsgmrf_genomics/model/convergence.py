@@ -6,8 +6,8 @@ import numpy as np
 
 from hsgmrf_genomics.model.diagnostics import ess_and_rhat
 from hsgmrf_genomics.model.progress import Progress
-from hsgmrf_genomics.sampler import Chains
 from hsgmrf_genomics.sampler.compiled import Floats, Ints
+from hsgmrf_genomics.sampler.threaded import ThreadedChains
 
 FIRST_DRAWS = 400
 # Past this many draws a chain, every other one is let go, so memory does not grow with time.
@@ -28,7 +28,7 @@ class Targets:
 
 
 def draw_until_converged(
-    chains: Chains, judged: Ints, targets: Targets, max_sweeps: int, progress: Progress
+    chains: ThreadedChains, judged: Ints, targets: Targets, max_sweeps: int, progress: Progress
 ) -> tuple[Floats, Floats, Floats]:
     """The draws, and the ESS and R-hat of the coefficients listed in `judged`."""
     draws, thin = chains.advance(min(FIRST_DRAWS, max_sweeps)), 1

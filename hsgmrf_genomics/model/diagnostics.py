@@ -2,6 +2,9 @@
 
 They match ArviZ's, but are compiled: a fit checks every coefficient several times, which
 would otherwise take longer than the sampling.
+
+Tied draws share their mean rank. A coefficient that is exactly zero in some draws is also judged
+by whether it is zero, since a slab on both sides of zero hides slow switching from the ranks.
 """
 
 import math
@@ -22,7 +25,8 @@ def ess_and_rhat(draws: Floats, columns: Ints | None = None) -> tuple[Floats, Fl
     half = n_draws // 2
     kept = np.r_[:half, n_draws - half : n_draws]
     total = n_chains * len(kept)
-    normal_scores = ndtri((np.arange(1, total + 1) - 3 / 8) / (total + 1 / 4))
+    # For whole and half ranks: a tie from position i to j has the score at i + j.
+    normal_scores = ndtri((np.arange(2, 2 * total + 1) / 2 - 3 / 8) / (total + 1 / 4))
     ess, rhat = np.empty(p), np.empty(p)
     for first in range(0, p, BATCH):
         batch = slice(first, first + BATCH)
@@ -35,30 +39,54 @@ def ess_and_rhat(draws: Floats, columns: Ints | None = None) -> tuple[Floats, Fl
 def _diagnose(
     series: Floats, orders: Ints, normal_scores: Floats, length: int, ess: Floats, rhat: Floats
 ) -> None:
-    total = len(normal_scores)
-    scores = np.empty(total)
+    total = series.shape[1]
+    scores, distances, by_distance = np.empty(total), np.empty(total), np.empty(total, np.int64)
     for j in range(len(series)):
         values, order = series[j], orders[j]
         if values[order[0]] == values[order[-1]]:
             ess[j], rhat[j] = total, 1.0
             continue
-        for rank in range(total):
-            scores[order[rank]] = normal_scores[rank]
-        within, pooled = _centre_chains(scores, length)
-        ess[j] = total / _autocorrelation_time(scores, length, within, pooled)
-        _score_distances(values, order, normal_scores, scores)
-        folded_within, folded_pooled = _centre_chains(scores, length)
-        rhat[j] = math.sqrt(max(pooled / within, folded_pooled / folded_within))
+        _score(values, order, normal_scores, scores)
+        ess[j], rhat[j] = _judge(scores, length)
+        _fold(values, order, distances, by_distance)
+        if distances[by_distance[0]] < distances[by_distance[-1]]:
+            _score(distances, by_distance, normal_scores, scores)
+            within, pooled = _centre_chains(scores, length)
+            rhat[j] = max(rhat[j], math.sqrt(pooled / within))
+        for i in range(total):
+            scores[i] = values[i] == 0
+        if dot(scores, scores, total):
+            spike_ess, spike_rhat = _judge(scores, length)
+            ess[j], rhat[j] = min(ess[j], spike_ess), max(rhat[j], spike_rhat)
 
 
 @kernel
-def _score_distances(values: Floats, order: Ints, normal_scores: Floats, scores: Floats) -> None:
-    """Rank the distances from the median by merging the two sorted halves, farthest first."""
+def _judge(scores: Floats, length: int) -> tuple[float, float]:
+    within, pooled = _centre_chains(scores, length)
+    ess = len(scores) / _autocorrelation_time(scores, length, within, pooled)
+    return ess, math.sqrt(pooled / within)
+
+
+@kernel
+def _score(values: Floats, order: Ints, normal_scores: Floats, scores: Floats) -> None:
+    first = 0
+    for last in range(len(order)):
+        if last + 1 == len(order) or values[order[last + 1]] != values[order[last]]:
+            for tied in range(first, last + 1):
+                scores[order[tied]] = normal_scores[first + last]
+            first = last + 1
+
+
+@kernel
+def _fold(values: Floats, order: Ints, distances: Floats, by_distance: Ints) -> None:
+    """The distances from the median, and their order from merging the two sorted halves."""
     low, high = 0, len(order) - 1
-    twice_median = values[order[high // 2]] + values[order[high // 2 + 1]]
+    median = (values[order[high // 2]] + values[order[high // 2 + 1]]) / 2
+    for i in range(len(values)):
+        distances[i] = abs(values[i] - median)
     for rank in range(high, -1, -1):
-        take_high = values[order[low]] + values[order[high]] > twice_median
-        scores[order[high if take_high else low]] = normal_scores[rank]
+        take_high = distances[order[high]] > distances[order[low]]
+        by_distance[rank] = order[high if take_high else low]
         high -= take_high
         low += not take_high
 
@@ -76,7 +104,8 @@ def _centre_chains(scores: Floats, length: int) -> tuple[float, float]:
         total, squares = total + mean, squares + mean**2
     between = (squares - total**2 / n_chains) / (n_chains - 1)
     spread = dot(scores, scores, len(scores)) / len(scores)
-    return spread * length / (length - 1), spread + between
+    # Chains that are stuck at different values get a large R-hat, not an infinite one.
+    return max(spread * length / (length - 1), 1e-12 * between), spread + between
 
 
 @kernel

@@ -49,6 +49,7 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
     ----------
     graph : links between the predictors, matched to a DataFrame's columns by name. None has none.
     prior : a name in `PRIORS`. "hs-gmrf" is Denis and Tadesse's, and "hs" the plain horseshoe.
+        The paper also compares "hs-gmrf-unsigned", "lasso", "fused-lasso" and "ising".
     family : "gaussian", or "binary" for a trait of 0 and 1. Its effects are on the probit scale.
     signs : "auto" keeps the graph's signs and takes the others from the predictors'
         correlations, "correlation" takes all from there, and "off" makes all positive.
@@ -64,6 +65,7 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
     ----------
     coef_, intercept_, covariate_coef_ : posterior means, in the units of the data.
     draws_ : (chains, draws, p) draws of the coefficients.
+    inclusion_ : under "ising" only, each predictor's posterior probability of inclusion.
     posterior_ : every draw, the noise sd's among them.
     ess_, rhat_, converged_ : bulk ESS and R-hat by coefficient, and whether all met the targets.
     graph_ : the graph as fitted, in column order and with every sign settled.
@@ -149,20 +151,30 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
         return credible_interval(pooled(self.draws_), level, kind)
 
     def summary(self, level: float = 0.95, kind: str = "hpd") -> pd.DataFrame:
-        """A row for each predictor. It is `selected` when its interval excludes zero."""
-        lower, upper = self.interval(level, kind).T
-        return pd.DataFrame(
+        """A row for each predictor. It is `selected` when its interval excludes zero.
+
+        Under "ising" it is selected when the added column `inclusion` is above 0.5, at any level.
+        """
+        bounds = self.interval(level, kind)
+        table = pd.DataFrame(
             {
                 "name": self.graph_.nodes,
                 "mean": self.coef_,
                 "sd": pooled(self.draws_).std(axis=0, ddof=1),
-                "lower": lower,
-                "upper": upper,
-                "selected": (lower > 0) | (upper < 0),
+                "lower": bounds[:, 0],
+                "upper": bounds[:, 1],
+                "selected": self.posterior_.selected(bounds),
                 "ess": self.ess_,
                 "rhat": self.rhat_,
             }
         )
+        return table.assign(inclusion=self.inclusion_) if self.posterior_.spike else table
+
+    @property
+    def inclusion_(self) -> Floats:
+        if not self.posterior_.spike:
+            raise AttributeError('Only a fit with prior="ising" has inclusion_.')
+        return self.posterior_.inclusion()
 
     def regions(
         self, level: float = 0.95, rule: str = "joint", widest: float | None = None
@@ -173,7 +185,7 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
         expected share of false ones is at most 1 - level. It passes over sets wider than
         `widest`, in the graph's positions, unless they are very likely; by default the
         predictors' correlation sets that limit. The "hpd" rule is the paper's: linked
-        predictors whose intervals all exclude zero.
+        predictors that are all `selected` in the summary.
 
         The columns are `first`, `last`, `peak` and `members` (names); the summed `effect`, with
         its HPD bounds `lower` and `upper`; the `probability` that the set holds an effect; and

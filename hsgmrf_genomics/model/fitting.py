@@ -9,12 +9,14 @@ from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.model.convergence import Targets, draw_until_converged
 from hsgmrf_genomics.model.diagnostics import ess_and_rhat
 from hsgmrf_genomics.model.posterior import Posterior, pooled
-from hsgmrf_genomics.model.priors import PRIORS, settle_signs
+from hsgmrf_genomics.model.priors import PRIORS, Horseshoe, has_spike, settle_signs
 from hsgmrf_genomics.model.progress import Progress
 from hsgmrf_genomics.model.scaling import Observations, Scaled
 from hsgmrf_genomics.sampler import Chains, Liability, NoisePrior, build_problem
 from hsgmrf_genomics.sampler.compiled import Floats
-from hsgmrf_genomics.sampler.sweep import run_sweeps
+from hsgmrf_genomics.sampler.rivals.chains import RivalChains
+from hsgmrf_genomics.sampler.rivals.regression import build_regression
+from hsgmrf_genomics.sampler.threaded import ThreadedChains
 
 POLYGENIC_DRAWS = 500
 # For a trait of unit variance. A larger shape or a smaller scale would reward fits that
@@ -39,6 +41,7 @@ class Run:
 def draw_posterior(given: Observations, graph: Graph, run: Run, progress: Progress) -> Posterior:
     data, p = Scaled.of(given), graph.n_nodes
     graph = settle_signs(graph, run.signs, data.X)
+    graph = graph if PRIORS[run.prior].signed else graph.with_signs(1)
     chain_seed, own_seed = np.random.SeedSequence(run.seed).spawn(2)
     chains, rng = (
         _start(given, data, graph, run, chain_seed, progress),
@@ -73,6 +76,7 @@ def draw_posterior(given: Observations, graph: Graph, run: Run, progress: Progre
         n_samples=len(data.y),
         n_sweeps=chains.sweeps,
         seed=run.seed,
+        spike=has_spike(run.prior),
     )
     if isinstance(given.kinship, str) and data.whitening.ratio:
         chosen = posterior.spread_over(min(POLYGENIC_DRAWS, noise_sd.size))
@@ -88,22 +92,27 @@ def _start(
     run: Run,
     seed: np.random.SeedSequence,
     progress: Progress,
-) -> Chains:
+) -> ThreadedChains:
     liability = None
     if given.binary:
         start = data.basis.sum(axis=0) * ndtri(given.y.mean())
         liability = Liability(2 * given.y - 1, data.basis.T.copy(), start)
-    terms = PRIORS[run.prior](graph)
-    problem = build_problem(data.X, data.y, terms, NOISE_PRIOR, data.degrees_of_freedom, liability)
-    chains = Chains(problem, seed, run.n_chains, run.n_jobs, progress)
-    with progress.announcing_compilation(run_sweeps):
+    prior, noise = PRIORS[run.prior], (NOISE_PRIOR, data.degrees_of_freedom, liability)
+    running = (seed, run.n_chains, run.n_jobs, progress)
+    chains: ThreadedChains
+    if isinstance(prior, Horseshoe):
+        chains = Chains(build_problem(data.X, data.y, prior.terms(graph), *noise), *running)
+    else:
+        regression = build_regression(data.X, data.y, *noise)
+        chains = RivalChains(regression, prior.build(graph, regression.columns), *running)
+    with progress.announcing_compilation(chains.kernel):
         chains.warm_up()
     progress.stage = "warmed up"
     return chains
 
 
 def _sample(
-    chains: Chains, data: Scaled, run: Run, progress: Progress
+    chains: ThreadedChains, data: Scaled, run: Run, progress: Progress
 ) -> tuple[Floats, Floats, Floats]:
     """The draws, ESS and R-hat. A constant column's coefficient is zero, and is not judged."""
     p, varying = len(data.x_sd), np.flatnonzero(data.x_sd)

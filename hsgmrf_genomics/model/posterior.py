@@ -8,6 +8,8 @@ import pandas as pd
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.sampler.compiled import Floats, Ints
 
+LEAST_INCLUSION = 0.5
+
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
@@ -34,6 +36,17 @@ class Posterior:
     n_samples: int
     n_sweeps: int
     seed: int
+    spike: bool  # whether the draws are exactly zero for the predictors that they leave out
+
+    def inclusion(self) -> Floats:
+        """The probability that each coefficient is not zero."""
+        return (pooled(self.coefficient) != 0).mean(axis=0)
+
+    def selected(self, bounds: Floats) -> np.ndarray:
+        """The paper's rules: by inclusion under a spike, and otherwise by the (p, 2) bounds."""
+        if self.spike:
+            return self.inclusion() > LEAST_INCLUSION
+        return (bounds[:, 0] > 0) | (bounds[:, 1] < 0)
 
     def spread_over(self, count: int) -> Ints:
         """That many positions among the pooled draws, evenly spaced."""

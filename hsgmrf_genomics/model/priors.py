@@ -1,6 +1,7 @@
-"""The priors, each a sum of terms that the one sampler core understands."""
+"""The priors by name, as their samplers take them. docs/priors.md defines them."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,9 +9,32 @@ from hsgmrf_genomics.errors import InputError
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.sampler import Term
 from hsgmrf_genomics.sampler.compiled import Floats
+from hsgmrf_genomics.sampler.rivals.ising import Ising, build_ising
+from hsgmrf_genomics.sampler.rivals.lasso import Lasso, build_lasso
 
 SIGN_RULES = ("auto", "correlation", "off")
 EDGE_BATCH = 4096
+
+# The paper's Ising prior is exp(a·1ᵀγ + b·γᵀZγ), in which each edge counts twice.
+ISING_A, ISING_B = -2.75, 0.5
+# Edges are weakened past these degrees, which a star of ten just reaches.
+MOST_MEAN_DEGREE, MOST_DEGREE = 3, 9
+
+
+@dataclass(frozen=True)
+class Horseshoe:
+    """A sum of terms that the sampler core understands."""
+
+    terms: Callable[[Graph], list[Term]]
+    signed: bool = True
+
+
+@dataclass(frozen=True)
+class Rival:
+    """A prior with a sampler of its own, built from the graph and the (p, rows) columns."""
+
+    build: Callable[[Graph, Floats], Lasso | Ising]
+    signed: bool = True
 
 
 def _term(graph: Graph) -> Term:
@@ -32,12 +56,42 @@ def _by_distance(graph: Graph) -> Graph:
     return graph.with_weights(graph.weights * graph.gaps() ** -2)
 
 
-PRIORS: dict[str, Callable[[Graph], list[Term]]] = {
-    "hs-gmrf": lambda graph: [_term(graph)],
-    "hs": lambda graph: [_term(Graph.empty(graph.n_nodes))],
-    "hs-map": lambda graph: [_along_the_map(graph)],
-    "hs-map+gmrf": lambda graph: [_along_the_map(graph), _term(_by_distance(graph))],
+def _lasso(graph: Graph, columns: Floats) -> Lasso:
+    """BGLR's default: λ² has its mode where the predictors explain half the variance."""
+    p, shape = graph.n_nodes, 1.1
+    return build_lasso(_term(Graph.empty(p)), p, shape, rate=(shape - 1) / (2 * p))
+
+
+def _fused_lasso(graph: Graph, columns: Floats) -> Lasso:
+    return build_lasso(_term(graph), graph.n_nodes, shape=1.0, rate=0.1)
+
+
+def _ising(graph: Graph, columns: Floats) -> Ising:
+    """At full strength, a clique of seven or a hub of thirty would be included whatever the data.
+
+    The limit on the mean degree keeps the couplings' largest eigenvalue under 4, where a phase
+    transition can begin. The other bounds what all its neighbours can add to a hub's log odds.
+    """
+    left, right = np.bincount(graph.edges.ravel(), minlength=graph.n_nodes)[graph.edges.T]
+    share = np.minimum(MOST_MEAN_DEGREE / np.sqrt(left * right), MOST_DEGREE / np.fmax(left, right))
+    return build_ising(columns, graph.edges, 2 * ISING_B * np.minimum(share, 1), ISING_A)
+
+
+PRIORS: dict[str, Horseshoe | Rival] = {
+    "hs-gmrf": Horseshoe(lambda graph: [_term(graph)]),
+    "hs": Horseshoe(lambda graph: [_term(Graph.empty(graph.n_nodes))]),
+    "hs-map": Horseshoe(lambda graph: [_along_the_map(graph)]),
+    "hs-map+gmrf": Horseshoe(lambda graph: [_along_the_map(graph), _term(_by_distance(graph))]),
+    "hs-gmrf-unsigned": Horseshoe(lambda graph: [_term(graph)], signed=False),
+    "lasso": Rival(_lasso),
+    "fused-lasso": Rival(_fused_lasso),
+    "ising": Rival(_ising),
 }
+
+
+def has_spike(name: str) -> bool:
+    """Whether the prior's draws are exactly zero for the predictors that it leaves out."""
+    return name == "ising"
 
 
 def check_prior(name: str) -> None:

@@ -56,9 +56,8 @@ def _joint_sets(posterior: Posterior, line: Line, level: float, widest: float | 
 
 
 def _hpd_runs(posterior: Posterior, level: float) -> list[Ints]:
-    lower, upper = credible_interval(pooled(posterior.coefficient), level).T
-    selected = (lower > 0) | (upper < 0)
-    return _linked_sets(posterior, selected, selected[posterior.graph.edges].all(axis=1))
+    selected = posterior.selected(credible_interval(pooled(posterior.coefficient), level))
+    return _linked_sets(posterior, selected, np.all(selected[posterior.graph.edges], axis=1))
 
 
 def _linked_sets(posterior: Posterior, selected: np.ndarray, linking: np.ndarray) -> list[Ints]:

@@ -17,6 +17,7 @@ from hsgmrf_genomics.errors import InputError
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.io.atomic import replacing_file
 from hsgmrf_genomics.model.posterior import Posterior
+from hsgmrf_genomics.model.priors import has_spike
 
 FORMAT_VERSION = 1
 FitFile = str | os.PathLike[str] | io.BytesIO
@@ -125,6 +126,7 @@ def _read(file: Any) -> tuple[Posterior, dict[str, Any], dict[str, Any]]:
         fields |= _read_group(file[group], layout)
     fields.setdefault("covariate", np.empty((*fields["intercept"].shape, 0)))
     fields.setdefault("polygenic", np.empty((0, len(nodes) + 1)))
+    fields["spike"] = has_spike(record["settings"]["prior"])
     posterior = Posterior(graph=graph, covariate_names=covariates, **fields)
     return posterior, record["settings"], record["metadata"]
 

@@ -25,7 +25,7 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
 }
 _SOURCES_DIGEST = zlib.crc32(
-    b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
+    b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))
 )
 
 

@@ -195,7 +195,7 @@ def test_ctrl_c_stops_every_chain(data, monkeypatch, request):
         (lambda X, y: fit(X, y, graph=Graph.chain(5)), "5 nodes, but X has 12"),
         (lambda X, y: fit(X, y, graph=Graph.empty([*X.columns[1:], "z"])), "'m0'.*'z'"),
         (lambda X, y: fit(X, y, graph=[(0, 1)]), "must be a Graph"),
-        (lambda X, y: fit(X, y, prior="lasso"), "hs-gmrf"),
+        (lambda X, y: fit(X, y, prior="ridge"), "hs-gmrf"),
         (lambda X, y: fit(X, y, n_draws=0), "n_draws"),
         (lambda X, y: fit(X, y, random_state=-1), "seed"),
     ],
