@@ -22,7 +22,7 @@ from hsgmrf_genomics.model.intervals import credible_interval
 from hsgmrf_genomics.model.limits import check_size
 from hsgmrf_genomics.model.posterior import Posterior, pooled
 from hsgmrf_genomics.model.predictive import polygenic_mean, predictive_draws
-from hsgmrf_genomics.model.priors import check_prior
+from hsgmrf_genomics.model.priors import check_prior, check_work
 from hsgmrf_genomics.model.progress import Progress
 from hsgmrf_genomics.model.regions import find_regions
 from hsgmrf_genomics.model.seeds import settle_seed
@@ -116,6 +116,7 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
             raise InputError("HSGMRFRegressor requires y to be passed, but the target y is None.")
         matrix = self._predictors(X, reset=True, ensure_min_samples=3)
         check_size(len(matrix), matrix.shape[1], self.n_chains, self.n_draws, kinship is not None)
+        check_work(self.prior, *matrix.shape)
         given = inputs.observations(X, matrix, y, covariates, weights, kinship, self._binary)
         columns = X.columns if isinstance(X, pd.DataFrame) else None
         graph = inputs.graph_for_columns(self.graph, columns, matrix.shape[1])

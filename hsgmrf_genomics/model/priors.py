@@ -19,6 +19,8 @@ EDGE_BATCH = 4096
 ISING_A, ISING_B = -2.75, 0.5
 # Edges are weakened past these degrees, which a star of ten just reaches.
 MOST_MEAN_DEGREE, MOST_DEGREE = 3, 9
+# A rival's sweep may take this many multiplications, and Ising's set-up compares all pairs.
+MOST_WORK, MOST_ISING_PREDICTORS = 2e10, 20_000
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,14 @@ def _lasso(graph: Graph, columns: Floats) -> Lasso:
 
 
 def _fused_lasso(graph: Graph, columns: Floats) -> Lasso:
-    return build_lasso(_term(graph), graph.n_nodes, shape=1.0, rate=0.1)
+    prior = build_lasso(_term(graph), graph.n_nodes, shape=1.0, rate=0.1)
+    widths = np.arange(graph.n_nodes) - prior.envelope.first
+    if widths @ (widths + columns.shape[1]) > MOST_WORK:
+        raise InputError(
+            "The graph is too large and tangled for the fused-lasso prior. Use fewer edges, "
+            "or hs-gmrf."
+        )
+    return prior
 
 
 def _ising(graph: Graph, columns: Floats) -> Ising:
@@ -97,6 +106,17 @@ def has_spike(name: str) -> bool:
 def check_prior(name: str) -> None:
     if name not in PRIORS:
         raise InputError(f"There is no prior {name!r}. Choose from {', '.join(PRIORS)}.")
+
+
+def check_work(name: str, n: int, p: int) -> None:
+    """Refuse at once what would take a rival's sampler hours."""
+    most = MOST_ISING_PREDICTORS if has_spike(name) else p
+    if isinstance(PRIORS[name], Rival) and (min(n, p) ** 2 * p > MOST_WORK or p > most):
+        raise InputError(
+            f"{n:,} samples by {p:,} predictors are too many for the {name} prior. The limits are "
+            f"{MOST_WORK:,.0f} for p × min(n, p)², and {MOST_ISING_PREDICTORS:,} predictors for "
+            "ising. Use fewer predictors, or a horseshoe prior."
+        )
 
 
 def settle_signs(graph: Graph, rule: str, centred: Floats) -> Graph:

@@ -92,7 +92,7 @@ def test_a_mistake_is_one_line_before_sampling(study, capsys, monkeypatch, optio
     assert line.startswith("hsgmrf: error: ") and message in line
 
 
-@pytest.mark.parametrize("option", ["--prior=lasso", "--seed=-1", "--jobs=0", "--draws=0"])
+@pytest.mark.parametrize("option", ["--prior=ridge", "--seed=-1", "--jobs=0", "--draws=0"])
 def test_a_bad_model_setting_is_one_line(study, capsys, option):
     assert main([*QTL, "--trait", "height", option]) == 1
     assert len(capsys.readouterr().err.splitlines()) == 1
