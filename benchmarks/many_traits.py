@@ -1,6 +1,6 @@
 """Check that traits on a Dask cluster equal the same traits run locally, file for file.
 
-    python -m benchmarks.many_traits [--traits 100] [--workers 2]
+    python -m benchmarks.many_traits [--traits 100] [--workers 2] [--keep DIR]
 
 The cluster is started here, on 127.0.0.1. One of its workers is killed a third of the way through.
 """
@@ -16,6 +16,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import h5netcdf
 import numpy as np
 import pandas as pd
 from distributed import Client, LocalCluster
@@ -23,6 +24,7 @@ from distributed import Client, LocalCluster
 from hsgmrf_genomics.qtl.cross import Cross
 from hsgmrf_genomics.qtl.demo import simulate
 from hsgmrf_genomics.qtl.many_traits import map_traits
+from hsgmrf_genomics.qtl.many_traits.overview import RECORDS
 
 
 def simulate_traits(n_traits: int, seed: int = 0) -> Cross:
@@ -70,31 +72,53 @@ def killing_a_worker(client: Client, after: int) -> Callable[[str], None]:
     return show
 
 
+def result_files(folder: Path) -> set[Path]:
+    """All files but the checksums by which a run resumes."""
+    names = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return {name for name in names if name.parts[0] != RECORDS}
+
+
 def differing_files(one: Path, other: Path) -> list[str]:
-    """The files that only one folder has, or whose bytes differ."""
-    names = {path.relative_to(top) for top in (one, other) for path in top.rglob("*")}
+    """The files that only one folder has, or whose content differs."""
+    names = result_files(one) | result_files(other)
+    return sorted(str(name) for name in names if _content(one / name) != _content(other / name))
 
-    def content(path: Path) -> bytes | None:
-        return path.read_bytes() if path.is_file() else None
 
-    return sorted(str(name) for name in names if content(one / name) != content(other / name))
+def _content(path: Path) -> object:
+    """A file's bytes, or those of each array in a fit: HDF5 does not always lay them out alike."""
+    if not path.is_file():
+        return None
+    if path.suffix != ".nc":
+        return path.read_bytes()
+    with h5netcdf.File(path) as file:
+        arrays = {
+            array.name: (array.dimensions, array.shape, _exactly(array[...]))
+            for group in file.groups.values()
+            for array in group.variables.values()
+        }
+        return dict(file.attrs), arrays
+
+
+def _exactly(values: np.ndarray) -> object:
+    return values.tolist() if values.dtype == object else values.tobytes()
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--traits", type=int, default=100)
     parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--keep", type=Path, help="a new folder in which to keep both runs")
     given = parser.parse_args()
     cross = simulate_traits(given.traits)
     with tempfile.TemporaryDirectory() as scratch:
-        local, remote = Path(scratch, "local"), Path(scratch, "dask")
+        local, remote = (Path(given.keep or scratch, name) for name in ("local", "dask"))
         map_traits(cross, out=local, seed=1, jobs=given.workers)
         with local_cluster(given.workers) as client:
             before, kill = worker_ids(client), killing_a_worker(client, max(given.traits // 3, 1))
             table = map_traits(cross, out=remote, seed=1, client=client, show=kill)
             n_killed = len(before - worker_ids(client))
         differing = differing_files(local, remote)
-        n_files = sum(path.is_file() for path in local.rglob("*"))
+        n_files = len(result_files(local))
     n_done = (table["status"] == "done").sum()
     print(f"Traits done on Dask: {n_done} of {given.traits}; workers killed: {n_killed}")
     print(f"Converged: {table['converged'].sum()}; regions: {table['n_regions'].sum()}")

@@ -91,6 +91,9 @@ def test_each_trait_equals_the_trait_alone_and_shares_its_linear_algebra(no_plot
         assert table.at[trait, "n_regions"] == len(own)
         assert list(regions["effect"][regions.index == trait]) == list(own["effect"])
     assert len(regions)
+    alone.model.draws_[0, 0, 0] += 1e-12
+    alone.model.save("alone/c/fit.nc")
+    assert differing_files(Path("alone/c"), Path("out/c")) == ["fit.nc"]
 
 
 @pytest.mark.parametrize("changed", ["X", "weights", "kinship"])
