@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,9 @@ import pytest
 from scipy import stats
 
 from hsgmrf_genomics import ConvergenceWarning, Graph, HSGMRFRegressor, InputError, compare_priors
+from hsgmrf_genomics.model import PRIORS
 from hsgmrf_genomics.model.cross_validation import CrossValidation, fold_model, plan_folds
+from hsgmrf_genomics.model.verdict import WITHOUT_GRAPH
 
 NAMES = [f"g{n}" for n in range(30)]
 GRAPH = Graph.chain([0] * 30, nodes=NAMES).with_signs(1)
@@ -103,3 +106,15 @@ def test_mistakes_are_refused_before_sampling(options, message, monkeypatch):
     monkeypatch.delattr(HSGMRFRegressor, "fit")
     with pytest.raises(InputError, match=message):
         compare_priors(X, Y, GRAPH, **options)
+
+
+@short_chains
+def test_all_priors_are_compared_on_a_binary_trait():
+    options = {"family": "binary", "cv": 2, "n_draws": 20, "n_chains": 1, "random_state": 1}
+    found = compare_priors(X, Y > 0, GRAPH, priors=["ising", "all"], **options)
+    assert found.main == "ising" and sorted(found.table["prior"]) == sorted(PRIORS)
+    assert all(((cv.predicted >= 0) & (cv.predicted <= 1)).all() for cv in found.cv.values())
+    included = found.fits["ising"].inclusion_ > 0.5
+    assert found.selections["ising_selected"].tolist() == included.tolist()
+    assert found.selections["ising_region"].notna().tolist() == included.tolist()
+    assert set(chain(*WITHOUT_GRAPH.items())) <= set(PRIORS)
