@@ -57,7 +57,8 @@ def fit_samples(
     """
     # Imported here so that a mistake in the inputs is reported without waiting for Numba.
     from hsgmrf_genomics.model import HSGMRFRegressor
-    from hsgmrf_genomics.model.comparison import assess, check_rivals, fold_count, rival_priors
+    from hsgmrf_genomics.model.compared_priors import check_rivals, rival_priors
+    from hsgmrf_genomics.model.comparison import assess, fold_count
     from hsgmrf_genomics.model.cross_validation import plan_folds
     from hsgmrf_genomics.model.refitting import FitInputs
     from hsgmrf_genomics.model.seeds import settle_seed

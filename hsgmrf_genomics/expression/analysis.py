@@ -20,7 +20,7 @@ from hsgmrf_genomics.expression.sources import is_path, open_source
 from hsgmrf_genomics.findings import LinkedSets
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.io.table import TableSource
-from hsgmrf_genomics.model.comparison import rival_priors
+from hsgmrf_genomics.model.compared_priors import rival_priors
 from hsgmrf_genomics.model.seeds import settle_seed
 from hsgmrf_genomics.report.page import counted
 

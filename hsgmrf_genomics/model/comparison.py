@@ -14,14 +14,12 @@ from hsgmrf_genomics.errors import ConvergenceWarning, InputError, check_level
 from hsgmrf_genomics.findings import Finder, Finding, LinkedSets
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.model import inputs, verdict
+from hsgmrf_genomics.model.compared_priors import ALL, check_rivals, prior_names, rival_priors
 from hsgmrf_genomics.model.cross_validation import CrossValidation, Folds, plan_folds, quietly
 from hsgmrf_genomics.model.estimator import HSGMRFRegressor
-from hsgmrf_genomics.model.limits import check_size
-from hsgmrf_genomics.model.priors import PRIORS, check_prior
 from hsgmrf_genomics.model.refitting import FitInputs
 from hsgmrf_genomics.model.seeds import settle_seed
 
-ALL = "all"
 DEFAULT_FOLDS = 5
 
 
@@ -152,7 +150,7 @@ def compare_priors(
     check_level(level)
     if "prior" in settings:
         raise InputError("Name the priors in `priors`, with the main one first.")
-    if len(names := _expanded(_names(priors))) < 2:
+    if len(names := prior_names(priors)) < 2:
         raise InputError(f"Name at least two priors to compare, or {ALL!r}.")
     rivals, seed = rival_priors(names[0], names), settle_seed(random_state)
     model = HSGMRFRegressor(graph, prior=names[0], random_state=seed, **settings)
@@ -165,36 +163,9 @@ def compare_priors(
     return _compare(data.fit(model), data, folds, rivals, level, LinkedSets())
 
 
-def rival_priors(main: str, compare: str | Sequence[str] | None) -> tuple[str, ...]:
-    """The priors that `compare` names besides the main one, each once. All names are checked."""
-    names = _expanded(_names(compare))
-    for name in (main, *names):
-        check_prior(name)
-    rivals = tuple(name for name in names if name != main)
-    if names and not rivals:
-        raise InputError(f"{main!r} is the main prior. Name another to compare it with, or {ALL}.")
-    return rivals
-
-
 def fold_count(cv: int | None, rivals: Sequence[str]) -> int | None:
     """A comparison implies cross-validation."""
     return DEFAULT_FOLDS if cv is None and rivals else cv
-
-
-def check_rivals(model: HSGMRFRegressor, data: FitInputs, rivals: Sequence[str]) -> None:
-    """Refuse, before any sampling, a comparison that could not be finished."""
-    if not rivals:
-        return
-    if not isinstance(data.kinship, str | None):
-        raise InputError(
-            "A given kinship does not enter predictions, so it cannot be cross-validated. "
-            "Compare priors with the kinship 'markers', or with none."
-        )
-    for prior in (model.prior, *rivals):
-        clone(model).set_params(prior=prior)._plan_run()
-    # Every prior's draws are kept, but only one prior's are in the two copies that this counts.
-    (n, p), chains = data.X.shape, model.n_chains * (2 + len(rivals)) // 2
-    check_size(n, p, chains, model.n_draws, data.kinship is not None)
 
 
 def assess(
@@ -234,18 +205,3 @@ def _fit_naming_the_prior(model: HSGMRFRegressor, data: FitInputs) -> None:
     if not quietly(partial(data.fit, model))[1]:
         note = f"With the prior {model.prior}: {model.convergence_note()}"
         warnings.warn(note, ConvergenceWarning, stacklevel=3)
-
-
-def _names(priors: Any) -> list[str]:
-    if priors is None:
-        return []
-    if isinstance(priors, str):
-        return [name.strip() for name in priors.split(",")]
-    if not pd.api.types.is_list_like(priors):
-        raise InputError(f"Give the priors to compare as names, or {ALL!r}, not {priors!r}.")
-    return [str(name) for name in priors]
-
-
-def _expanded(names: Sequence[str]) -> list[str]:
-    spelt_out = (each for name in names for each in (PRIORS if name == ALL else [name]))
-    return list(dict.fromkeys(spelt_out))

@@ -120,7 +120,8 @@ def map_qtl(
 def plan_trait(study: Study, response: Response) -> "tuple[int, Folds | None]":
     """The seed, and the folds that it gives. The options are checked before any sampling."""
     # Imported here so that a mistake in the inputs is reported without waiting for Numba.
-    from hsgmrf_genomics.model.comparison import check_rivals, fold_count, rival_priors
+    from hsgmrf_genomics.model.compared_priors import check_rivals, rival_priors
+    from hsgmrf_genomics.model.comparison import fold_count
     from hsgmrf_genomics.model.cross_validation import plan_folds
     from hsgmrf_genomics.model.regions import check_rule
     from hsgmrf_genomics.model.seeds import settle_seed
@@ -136,7 +137,8 @@ def plan_trait(study: Study, response: Response) -> "tuple[int, Folds | None]":
 
 
 def fit_trait(study: Study, response: Response, seed: int, folds: "Folds | None") -> QTLResult:
-    from hsgmrf_genomics.model.comparison import assess, rival_priors
+    from hsgmrf_genomics.model.compared_priors import rival_priors
+    from hsgmrf_genomics.model.comparison import assess
 
     options, loci, dropped = study.options, study.design.loci, response.dropped
     model, data = _model_and_data(study, response, seed)

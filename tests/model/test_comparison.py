@@ -108,6 +108,17 @@ def test_mistakes_are_refused_before_sampling(options, message, monkeypatch):
         compare_priors(X, Y, GRAPH, **options)
 
 
+@pytest.mark.parametrize(
+    ("limit", "value", "message"),
+    [("MOST_ISING_PREDICTORS", 29, "for the ising"), ("MOST_WORK", 5000, "tangled")],
+)
+def test_a_priors_own_limits_are_checked_before_sampling(limit, value, message, monkeypatch):
+    monkeypatch.delattr(HSGMRFRegressor, "fit")
+    monkeypatch.setattr(f"hsgmrf_genomics.model.priors.{limit}", value)
+    with pytest.raises(InputError, match=message):
+        compare_priors(X[:10], Y[:10], Graph.from_groups([0] * 30, nodes=NAMES), priors="all")
+
+
 @short_chains
 def test_all_priors_are_compared_on_a_binary_trait():
     options = {"family": "binary", "cv": 2, "n_draws": 20, "n_chains": 1, "random_state": 1}
