@@ -11,13 +11,11 @@ from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.io.samples import Samples
 from hsgmrf_genomics.io.text_formats import json_ready
 from hsgmrf_genomics.report.plot_files import plot_formats
-from hsgmrf_genomics.report.result import RULES_IN_WORDS
 
 if TYPE_CHECKING:
     from hsgmrf_genomics.findings import Finder
 
 REGION_RULE = "hpd"
-REGION_RULE_IN_WORDS = RULES_IN_WORDS[REGION_RULE]
 
 
 @dataclass(frozen=True)

@@ -178,7 +178,7 @@ def _annotation_in_words(annotation: pd.DataFrame, labels: Sequence[str]) -> lis
 def _graph_in_words(graph: Graph, estimated: bool) -> str:
     if not graph.n_edges:
         remedy = " Lower --min-correlation, or give a --network." if estimated else ""
-        return f"The graph has no edges, so the prior is the plain horseshoe.{remedy}"
+        return f"The graph has no edges, so the prior treats each gene alone.{remedy}"
     sizes = np.bincount(graph.components)
     return (
         f"It has {counted(graph.n_edges, 'edge')}, which join {sizes[sizes > 1].sum():,} genes in "

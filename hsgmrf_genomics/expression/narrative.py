@@ -7,6 +7,7 @@ import pandas as pd
 
 from hsgmrf_genomics.report.page import Page, Section, counted
 from hsgmrf_genomics.report.regions import regions_section, strongest, without_blank_columns
+from hsgmrf_genomics.report.rules import rule_in_words
 
 if TYPE_CHECKING:
     from hsgmrf_genomics.expression.result import ExpressionResult
@@ -97,8 +98,9 @@ def _methods(result: "ExpressionResult") -> str:
     return (
         f"We regressed {result.trait} (n = {result.summary['n_samples']:,}) on the expression of "
         f"{counted(graph.n_nodes, 'gene')} at once{adjusted}, under the {result.model.prior} "
-        f"shrinkage prior. {result.settings['graph']}{folds} Modules are connected sets of genes "
-        f"selected at the {result.percent} credible level. {result.sampling_in_words()}"
+        f"shrinkage prior. {result.settings['graph']}{folds} Modules are "
+        f"{rule_in_words(result.model, 'hpd')}. The credible level was {result.percent}. "
+        f"{result.sampling_in_words()}"
     )
 
 

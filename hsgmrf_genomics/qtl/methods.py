@@ -7,7 +7,7 @@ from hsgmrf_genomics.qtl.design import distinct_loci
 from hsgmrf_genomics.qtl.fourway import FOUR_WAY
 from hsgmrf_genomics.qtl.population import MULTI_PARENT
 from hsgmrf_genomics.report.page import counted
-from hsgmrf_genomics.report.result import RULES_IN_WORDS
+from hsgmrf_genomics.report.rules import rule_in_words
 
 if TYPE_CHECKING:
     from hsgmrf_genomics.qtl.result import QTLResult
@@ -33,7 +33,8 @@ def methods_paragraph(result: "QTLResult") -> str:
         and f"A polygenic term had the kinship {_KINSHIP[settings['kinship']]}, with its variance "
         "estimated by REML.",
         effects_in_words(result),
-        f"The credible level was {result.percent}. Regions are {RULES_IN_WORDS[settings['rule']]}, "
+        f"The credible level was {result.percent}. "
+        f"Regions are {rule_in_words(result.model, settings['rule'])}, "
         "extended halfway to the next locus on each side.",
         result.sampling_in_words(),
     ]

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from hsgmrf_genomics.analysis import REGION_RULE, REGION_RULE_IN_WORDS
+from hsgmrf_genomics.analysis import REGION_RULE
 from hsgmrf_genomics.report.page import Page, counted
 from hsgmrf_genomics.report.regions import EFFECT_COLUMNS, regions_section
 from hsgmrf_genomics.report.result import Result
+from hsgmrf_genomics.report.rules import rule_in_words
 from hsgmrf_genomics.spectra.axis import segments
 from hsgmrf_genomics.spectra.preprocessing import Preprocessing
 
@@ -90,8 +91,8 @@ class SpectraResult(Result):
             methods=(
                 f"We regressed {self.trait} (n = {len(self.observed):,}) on {self.preprocessing}, "
                 f"at all wavelengths at once, under the {self.model.prior} shrinkage prior. Bands "
-                f"are {REGION_RULE_IN_WORDS}, at the {self.percent} level. "
-                f"{self.sampling_in_words()}"
+                f"are {rule_in_words(self.model, REGION_RULE)}. "
+                f"The credible level was {self.percent}. {self.sampling_in_words()}"
             ),
         )
 

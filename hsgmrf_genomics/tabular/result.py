@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from hsgmrf_genomics.analysis import REGION_RULE, REGION_RULE_IN_WORDS
+from hsgmrf_genomics.analysis import REGION_RULE
 from hsgmrf_genomics.errors import name_a_few
 from hsgmrf_genomics.report.page import Page, counted
 from hsgmrf_genomics.report.regions import EFFECT_COLUMNS, regions_section
 from hsgmrf_genomics.report.result import Result
+from hsgmrf_genomics.report.rules import rule_in_words
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -57,8 +58,8 @@ class TableResult(Result):
                 f"We regressed {self.trait} (n = {self.summary['n_samples']:,}) on "
                 f"{counted(graph.n_nodes, 'predictor')} joined by "
                 f"{counted(graph.n_edges, 'edge')}, under the {self.model.prior} shrinkage prior. "
-                f"Regions are {REGION_RULE_IN_WORDS}, "
-                f"at the {self.percent} level. {self.sampling_in_words()}"
+                f"Regions are {rule_in_words(self.model, REGION_RULE)}. "
+                f"The credible level was {self.percent}. {self.sampling_in_words()}"
             ),
         )
 

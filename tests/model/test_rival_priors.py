@@ -7,6 +7,7 @@ from scipy import signal
 
 from hsgmrf_genomics import Graph, HSGMRFRegressor, InputError, load_fit
 from hsgmrf_genomics.model.diagnostics import ess_and_rhat
+from hsgmrf_genomics.report.rules import rule_in_words
 
 RIVALS = ["lasso", "fused-lasso", "ising"]
 pytestmark = pytest.mark.filterwarnings("ignore::hsgmrf_genomics.ConvergenceWarning")
@@ -92,3 +93,8 @@ def test_diagnostics_of_a_point_mass():
         array_stats.rhat(parts[0], **axes), array_stats.rhat(parts[1], method="split", **axes)
     )
     np.testing.assert_allclose(rhat, expected, atol=1e-3)
+
+
+def test_the_methods_paragraph_names_the_rule_that_was_used(data):
+    assert "inclusion" in rule_in_words(fit(*data, "ising"), "hpd")
+    assert "intervals" in rule_in_words(fit(*data, "lasso"), "hpd")
