@@ -18,21 +18,9 @@ from hsgmrf_genomics.sampler.compiled import (
     kernel,
 )
 from hsgmrf_genomics.sampler.factor import Factor, factorise_precision
+from hsgmrf_genomics.sampler.held_fit import HeldFit, catch_up, stretch_held
 from hsgmrf_genomics.sampler.problem import Data
 from hsgmrf_genomics.sampler.state import State, Tuning, unit_variance
-
-
-class HeldFit(NamedTuple):
-    """What the held rows of each term add to the fitted values, and the values it was made from."""
-
-    fitted: Floats  # (terms, n)
-    value: Floats
-
-
-@kernel
-def new_held_fit(data: Data, state: State, tuning: Tuning) -> HeldFit:
-    fitted = np.zeros((len(state.global_scale), len(data.response)))
-    return HeldFit(fitted, np.zeros(len(tuning.cut)))
 
 
 class Stretched(NamedTuple):
@@ -61,7 +49,7 @@ def update_global_scales(
     match, which nearly keeps the large rows' prior variances.
     """
     k, n = len(active), len(data.response)
-    _catch_up(data, state, tuning, held)
+    catch_up(data, state, tuning, held)
     fitted = held.fitted
     now, new = _unstretched(data, state, active, fitted), _empty(k, n)
     work, pull = np.empty((k + 1, k + 1)), np.empty(k)
@@ -84,30 +72,10 @@ def update_global_scales(
                 now, new, density = new, now, proposed
                 state.global_scale[term] *= stretch
                 accepted[term, move] += 1
-        _stretch_held(data, state, held, term, state.global_scale[term] / start)
+        stretch_held(data, state, held, term, state.global_scale[term] / start)
     for i in range(k):
         state.local_scale[active[i]] = now.local_scale[i]
     return now
-
-
-@inner
-def _catch_up(data: Data, state: State, tuning: Tuning, held: HeldFit) -> None:
-    """Bring the held fit up to date, at a cost in n only for the rows that have changed."""
-    for row in range(len(held.value)):
-        value = state.value[row] if state.local_scale[row] <= tuning.cut[row] else 0.0
-        if value != held.value[row]:
-            column = data.columns[row]
-            add_scaled(held.fitted[data.term[row]], column, value - held.value[row], len(column))
-            held.value[row] = value
-
-
-@inner
-def _stretch_held(data: Data, state: State, held: HeldFit, term: int, stretch: float) -> None:
-    for values in (state.value, held.value):
-        for row in range(len(values)):
-            values[row] *= stretch if data.term[row] == term else 1.0
-    for i in range(held.fitted.shape[1]):
-        held.fitted[term, i] *= stretch
 
 
 @kernel

@@ -1,16 +1,35 @@
-"""Redraw the held free rows, one at a time, with the active rows integrated out."""
+"""Redraw the held free rows, one at a time, window by window.
+
+In an *entangled* window some column is nearly a combination of the active ones, so the active rows
+are integrated out. Elsewhere they are taken as given, which reads each column only once.
+"""
 
 import math
 
 import numpy as np
 from numpy.random import Generator
 
-from hsgmrf_genomics.sampler.compiled import PLAIN, TRANSPOSED, Floats, dgemm, inner, kernel
-from hsgmrf_genomics.sampler.factor import Factor, active_evidence, held_evidence, shift, take_rows
+from hsgmrf_genomics.sampler.compiled import (
+    PLAIN,
+    TRANSPOSED,
+    Floats,
+    add_scaled,
+    dgemm,
+    dot,
+    inner,
+    kernel,
+)
+from hsgmrf_genomics.sampler.factor import (
+    ROUNDING,
+    Factor,
+    active_evidence,
+    held_evidence,
+    shift,
+    take_rows,
+)
+from hsgmrf_genomics.sampler.held_fit import HeldFit, set_held_value
 from hsgmrf_genomics.sampler.problem import Data
-from hsgmrf_genomics.sampler.state import State, Tuning, unit_variance
-
-BATCH = 128
+from hsgmrf_genomics.sampler.state import WINDOW, State, Tally, Tuning, unit_variance
 
 
 @kernel
@@ -64,49 +83,86 @@ def draw_below_cut(cut_angle: float, rng: Generator) -> float:
 
 
 @kernel
-def update_held(
+def update_entangled(
     data: Data,
     state: State,
     tuning: Tuning,
     factor: Factor,
     prepared: Floats,
-    precisions: Floats,
+    entangled: np.ndarray,
+    tally: Tally,
     rng: Generator,
 ) -> None:
-    """Also adds each free row's κ to `precisions`."""
-    projections = np.empty((BATCH, factor.size[0] + 1))
-    n_nodes = len(tuning.cut)
-    for first in range(0, n_nodes, BATCH):
-        count = min(BATCH, n_nodes - first)
-        project_batch(data, factor, prepared, first, count, projections)
-        _update_batch(data, state, tuning, factor, first, projections[:count], precisions, rng)
+    projections = np.empty((WINDOW, factor.size[0] + 1))
+    for window, first in enumerate(range(0, len(tuning.cut), WINDOW)):
+        if entangled[window]:
+            count = min(WINDOW, len(tuning.cut) - first)
+            project_batch(data, factor, prepared, first, count, projections)
+            _update_projected(data, state, tuning, factor, first, projections[:count], tally, rng)
 
 
 @inner
-def _update_batch(
+def _update_projected(
     data: Data,
     state: State,
     tuning: Tuning,
     factor: Factor,
     first: int,
     projections: Floats,
-    precisions: Floats,
+    tally: Tally,
     rng: Generator,
 ) -> None:
-    noise_sd = state.noise_sd[0]
     for row in range(first, first + len(projections)):
-        scale, unit = state.local_scale[row], unit_variance(data, state, row)
         if factor.slot[row] >= 0:
-            precisions[row] += active_evidence(factor, factor.slot[row], unit * scale**2)[0]
+            variance = unit_variance(data, state, row) * state.local_scale[row] ** 2
+            tally.precision[row] += active_evidence(factor, factor.slot[row], variance)[0]
         elif data.free[row]:
             projection = projections[row - first]
             precision, pull = held_evidence(data, factor, row, state.value[row], projection)
-            proposal = draw_below_cut(tuning.cut_angle[row], rng)
-            now = log_evidence(precision, pull, unit * scale**2, noise_sd)
-            then = log_evidence(precision, pull, unit * proposal**2, noise_sd)
-            if rng.standard_exponential() > now - then:
-                scale = proposal
-            value = draw_value(precision, pull, unit * scale**2, noise_sd, rng)
-            shift(data, factor, row, value - state.value[row], projection)
-            state.local_scale[row], state.value[row] = scale, value
-            precisions[row] += precision
+            step = _redraw(data, state, tuning, row, precision, pull, rng)
+            shift(data, factor, row, step, projection)
+            tally.precision[row] += precision
+        tally.measured[row] += 1
+
+
+@inner
+def update_apart(
+    data: Data,
+    state: State,
+    tuning: Tuning,
+    held: HeldFit,
+    residual: Floats,
+    entangled: np.ndarray,
+    rng: Generator,
+) -> None:
+    """The other windows. `residual` is the response less the part of every row."""
+    for row in range(len(tuning.cut)):
+        is_held = data.free[row] and state.local_scale[row] <= tuning.cut[row]
+        if is_held and not entangled[row // WINDOW]:
+            column, squares = data.columns[row], data.squares[row]
+            pull = dot(column, residual, len(column)) + squares * state.value[row]
+            step = _redraw(data, state, tuning, row, (1 + ROUNDING) * squares, pull, rng)
+            add_scaled(residual, column, -step, len(column))
+            set_held_value(data, held, row, state.value[row])
+
+
+@inner
+def _redraw(
+    data: Data,
+    state: State,
+    tuning: Tuning,
+    row: int,
+    precision: float,
+    pull: float,
+    rng: Generator,
+) -> float:
+    """Give a row a new scale below its cut, and a new value. Returns the change in the value."""
+    scale, noise_sd = state.local_scale[row], state.noise_sd[0]
+    unit, proposal = unit_variance(data, state, row), draw_below_cut(tuning.cut_angle[row], rng)
+    now = log_evidence(precision, pull, unit * scale**2, noise_sd)
+    then = log_evidence(precision, pull, unit * proposal**2, noise_sd)
+    if rng.standard_exponential() > now - then:
+        scale = proposal
+    was, value = state.value[row], draw_value(precision, pull, unit * scale**2, noise_sd, rng)
+    state.local_scale[row], state.value[row] = scale, value
+    return value - was

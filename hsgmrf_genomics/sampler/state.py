@@ -7,6 +7,8 @@ import numpy as np
 from hsgmrf_genomics.sampler.compiled import Floats, inner
 from hsgmrf_genomics.sampler.problem import Data
 
+WINDOW = 64  # consecutive rows
+
 
 class State(NamedTuple):
     """Row r's value has the prior N(0, (global_scale[term of r] * local_scale[r])**2)."""
@@ -30,6 +32,7 @@ class Tuning(NamedTuple):
     visit_chance: Floats  # that a held row is offered to become active in a sweep
     global_step: Floats  # (terms, 2): random-walk sizes for the two moves of a global scale
     rounds: int  # of the active rows' moves in a sweep
+    entangled: np.ndarray  # by window: whether its rows are redrawn with the active ones integrated
 
 
 class Tally(NamedTuple):
@@ -37,13 +40,14 @@ class Tally(NamedTuple):
 
     active: Floats  # per row
     precision: Floats  # per row: κ, what the data say about it beyond the active rows
+    measured: Floats  # per row: how many times κ was added
     accepted: Floats  # (terms, 2)
     log_ratio: Floats  # per term: log(global scale / noise sd)
 
 
 def new_tally(state: State) -> Tally:
     n_rows, n_terms = len(state.value), len(state.global_scale)
-    return Tally(np.zeros(n_rows), np.zeros(n_rows), np.zeros((n_terms, 2)), np.zeros(n_terms))
+    return Tally(*np.zeros((3, n_rows)), np.zeros((n_terms, 2)), np.zeros(n_terms))
 
 
 @inner

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 from numpy.random import Generator
 
 from hsgmrf_genomics.sampler.active import choose_visits, draw_active_values, update_visited
@@ -9,12 +10,17 @@ from hsgmrf_genomics.sampler.compiled import Floats, Ints, inner, kernel
 from hsgmrf_genomics.sampler.coordinates import Forest, node_effects
 from hsgmrf_genomics.sampler.cycles import draw_cyclic_scales, update_blocks
 from hsgmrf_genomics.sampler.factor import active_gram, new_factor
-from hsgmrf_genomics.sampler.global_scales import draw_variances, new_held_fit, update_global_scales
-from hsgmrf_genomics.sampler.held import projector, update_held
+from hsgmrf_genomics.sampler.global_scales import draw_variances, update_global_scales
+from hsgmrf_genomics.sampler.held import projector, update_apart, update_entangled
+from hsgmrf_genomics.sampler.held_fit import new_held_fit
 from hsgmrf_genomics.sampler.liability import draw_liabilities
 from hsgmrf_genomics.sampler.problem import Problem
 from hsgmrf_genomics.sampler.state import State, Tally, Tuning
 from hsgmrf_genomics.sampler.swaps import swap_rows
+
+# Every so many sweeps the held fit is made anew, so that rounding cannot build up in it, and every
+# window counts as entangled, so that warm-up learns which ones are.
+THOROUGH_EVERY = 16
 
 
 @kernel
@@ -39,7 +45,9 @@ def run_sweeps(
     for sweep in range(len(draws) * thin):
         if progress[1]:
             return
-        draw, held = draws[sweep // thin], new_held_fit(data, state, tuning)
+        draw, entangled = draws[sweep // thin], tuning.entangled
+        if sweep % THOROUGH_EVERY == 0:
+            held, entangled = new_held_fit(data, state, tuning), np.ones(len(entangled), np.bool_)
         for rounds_left in range(tuning.rounds - 1, -1, -1):
             active, visits = choose_visits(state, tuning, rng)
             gram = active_gram(data, active)
@@ -47,7 +55,7 @@ def run_sweeps(
             factor = new_factor(data, active, gram, now.variance, now.residual, len(visits) + 1)
             if not rounds_left:
                 prepared = projector(data, factor)
-                update_held(data, state, tuning, factor, prepared, tally.precision, rng)
+                update_entangled(data, state, tuning, factor, prepared, entangled, tally, rng)
                 update_blocks(
                     data, problem.blocks, problem.block_grams, state, factor, prepared, rng
                 )
@@ -57,6 +65,8 @@ def run_sweeps(
             swap_rows(data, problem.partners, state, tuning, factor, rng)
             draw_active_values(state, factor, rng)
             draw_variances(data, state, factor, p, len(liability.side) == 0, rng)
+            if not rounds_left:
+                update_apart(data, state, tuning, held, factor.residual, entangled, rng)
             if len(liability.side):
                 draw_liabilities(liability, data.response, factor.residual, draw[p:], rng)
 

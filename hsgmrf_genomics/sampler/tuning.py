@@ -9,7 +9,7 @@ from numpy.random import Generator
 from hsgmrf_genomics.sampler.compiled import Floats
 from hsgmrf_genomics.sampler.factor import ROUNDING
 from hsgmrf_genomics.sampler.problem import Problem
-from hsgmrf_genomics.sampler.state import State, Tally, Tuning
+from hsgmrf_genomics.sampler.state import WINDOW, State, Tally, Tuning
 
 # A row is active once its prior sd exceeds this many standard errors of its value.
 ACTIVE_FROM = 0.9
@@ -22,6 +22,8 @@ TARGET_ACCEPTANCE = 0.4
 # A round of moves costs about as much for each active row as redrawing this many held rows.
 ROUND_COST = 20
 MOST_ROUNDS = 16
+# A row is entangled if the active rows leave it less than this share of its precision.
+ENTANGLED_BELOW = 0.2
 
 
 def first_state(problem: Problem, rng: Generator) -> State:
@@ -47,7 +49,7 @@ class Tuner:
         self.ratio = np.mean([state.global_scale / state.noise_sd for state in states], axis=0)
         self.precision = self.data.squares[self.rows]
         self.activity = np.zeros(len(self.rows))
-        self.rounds = 1
+        self.rounds, self.entangled = 1, np.ones(-(-self.n_nodes // WINDOW), bool)
         self.global_step = np.full((len(self.ratio), 2), 0.3)
 
     def learn(self, tallies: Sequence[Tally], sweeps: int) -> None:
@@ -60,7 +62,10 @@ class Tuner:
             np.clip(len(self.rows) / (ROUND_COST * (5 + self.activity.sum())), 1, MOST_ROUNDS)
         )
         # More active rows lower the others' precision, which makes fewer active: go halfway.
-        seen = np.maximum(mean.precision[self.rows], ROUNDING * self.data.squares[self.rows])
+        squares = self.data.squares[self.rows]
+        seen = np.maximum(mean.precision[self.rows] / mean.measured[self.rows], ROUNDING * squares)
+        self.entangled = np.zeros_like(self.entangled)
+        self.entangled[self.rows[seen < ENTANGLED_BELOW * squares] // WINDOW] = True
         self.precision = np.sqrt(self.precision * seen)
 
     def tuning(self) -> Tuning:
@@ -77,7 +82,8 @@ class Tuner:
         chance = np.minimum(VISITS_PER_ACTIVE_ROW * (interest + share) / 2, 1)
         cuts = self._per_node(cut, np.inf)
         leverage, chance = self._per_node(leverage, 0), self._per_node(chance, 0)
-        return Tuning(cuts, np.arctan(cuts), leverage, chance, self.global_step, self.rounds)
+        pace = (self.global_step, self.rounds, self.entangled)
+        return Tuning(cuts, np.arctan(cuts), leverage, chance, *pace)
 
     def _per_node(self, values: Floats, elsewhere: float) -> Floats:
         spread = np.full(self.n_nodes, elsewhere, float)

@@ -57,8 +57,8 @@ def joint_test_z(terms, n, replicates=10_000, run_sweeps=sweep.run_sweeps, binar
     to_effects = np.tile(np.eye(P), len(terms)) @ np.linalg.inv(row_matrix(shared.forest).toarray())
     n_rows = P * len(terms)
     cut = np.exp(rng.normal(-0.5, 0.7, n_rows))
-    steps = np.full((len(terms), 2), 0.8)
-    tuning = Tuning(cut, np.arctan(cut), *rng.uniform(0.2, 1, (2, n_rows)), steps, 2)
+    steps, apart = np.full((len(terms), 2), 0.8), np.zeros(1, bool)  # after the first sweep
+    tuning = Tuning(cut, np.arctan(cut), *rng.uniform(0.2, 1, (2, n_rows)), steps, 2, apart)
 
     def observe(state, case, y):
         if binary:
@@ -213,6 +213,7 @@ def with_planted_error(module, name, right, wrong):
     [
         ("active", "_log_weight", "tuning.visit_chance[row] * ", ""),
         ("global_scales", "_stretch_active", "(1 + shrunk**2) * shrink", "(1 + shrunk**2)"),
+        ("held", "update_apart", " + squares * state.value[row]", " - squares * state.value[row]"),
         ("swaps", "_log_density", "+ log_evidence(precision, pull, first, noise_sd)", ""),
     ],
     ids=lambda planted: planted[1],
