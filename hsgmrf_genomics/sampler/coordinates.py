@@ -42,6 +42,14 @@ class Forest(NamedTuple):
     term: Ints
 
 
+class Incidence(NamedTuple):
+    """Node j has entries start[j] to start[j + 1]: a row, and its change for a unit of effect."""
+
+    start: Ints
+    row: Ints
+    loading: Floats
+
+
 def span(terms: Sequence[Term], p: int) -> Forest:
     n_nodes = p * len(terms)
     edges = np.concatenate([term.edges + t * p for t, term in enumerate(terms)])
@@ -73,6 +81,12 @@ def row_matrix(forest: Forest) -> sparse.csr_array:
     rows = np.tile(np.arange(len(forest.head)), 2)
     entries = np.concatenate([forest.strength, -forest.sign * forest.strength])
     return sparse.csr_array((entries, (rows, np.concatenate([forest.head, forest.tail]))))
+
+
+def incidence(forest: Forest) -> Incidence:
+    by_node = row_matrix(forest).tocsc()
+    start, row = by_node.indptr.astype(np.int64), by_node.indices.astype(np.int64)
+    return Incidence(start, row, by_node.data)
 
 
 @kernel

@@ -9,7 +9,15 @@ from scipy import linalg, sparse
 
 from hsgmrf_genomics.sampler.blocks import Blocks, plan_blocks
 from hsgmrf_genomics.sampler.compiled import Floats, Ints
-from hsgmrf_genomics.sampler.coordinates import Forest, Term, on_a_cycle, span, sum_subtrees
+from hsgmrf_genomics.sampler.coordinates import (
+    Forest,
+    Incidence,
+    Term,
+    incidence,
+    on_a_cycle,
+    span,
+    sum_subtrees,
+)
 
 LARGEST_GRAM = 2500
 PARTNERS = 16
@@ -61,6 +69,8 @@ class Liability(NamedTuple):
 class Problem(NamedTuple):
     data: Data
     forest: Forest
+    incidence: Incidence
+    cyclic_terms: Ints
     blocks: Blocks
     block_grams: Floats  # each block's Gram matrix, flattened, one after another
     movable: Ints  # the free rows that the data can see, and so the ones that may become active
@@ -111,7 +121,8 @@ def build_problem(
     block_grams = np.concatenate([np.empty(0), *((block @ block.T).ravel() for block in by_block)])
     movable = np.flatnonzero(data.free[:n_nodes] & (data.squares[:n_nodes] > 0))
     partners = _find_partners(data, movable, n_nodes)
-    return Problem(data, forest, blocks, block_grams, movable, partners, liability)
+    graph = (forest, incidence(forest), np.unique(forest.term[cyclic]))
+    return Problem(data, *graph, blocks, block_grams, movable, partners, liability)
 
 
 def compress(X: Floats, y: Floats) -> tuple[Floats, Floats, float]:

@@ -47,7 +47,8 @@ class Tally(NamedTuple):
 
 def new_tally(state: State) -> Tally:
     n_rows, n_terms = len(state.value), len(state.global_scale)
-    return Tally(*np.zeros((3, n_rows)), np.zeros((n_terms, 2)), np.zeros(n_terms))
+    active, precision, measured = np.zeros((3, n_rows))
+    return Tally(active, precision, measured, np.zeros((n_terms, 2)), np.zeros(n_terms))
 
 
 @inner

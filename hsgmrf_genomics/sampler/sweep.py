@@ -14,6 +14,7 @@ from hsgmrf_genomics.sampler.global_scales import draw_variances, update_global_
 from hsgmrf_genomics.sampler.held import projector, update_apart, update_entangled
 from hsgmrf_genomics.sampler.held_fit import new_held_fit
 from hsgmrf_genomics.sampler.liability import draw_liabilities
+from hsgmrf_genomics.sampler.plateaus import cross_edges, roughen
 from hsgmrf_genomics.sampler.problem import Problem
 from hsgmrf_genomics.sampler.state import State, Tally, Tuning
 from hsgmrf_genomics.sampler.swaps import swap_rows
@@ -67,6 +68,9 @@ def run_sweeps(
             draw_variances(data, state, factor, p, len(liability.side) == 0, rng)
             if not rounds_left:
                 update_apart(data, state, tuning, held, factor.residual, entangled, rng)
+                for term in problem.cyclic_terms:
+                    cross_edges(data, problem.incidence, state, factor.residual, rng)
+                    roughen(data, forest, problem.incidence, state, term, factor.residual, rng)
             if len(liability.side):
                 draw_liabilities(liability, data.response, factor.residual, draw[p:], rng)
 

@@ -16,6 +16,7 @@ from sampler_reference import (
 )
 from scipy import stats
 
+from hsgmrf_genomics import Graph, HSGMRFRegressor
 from hsgmrf_genomics.sampler import Chains, Liability, blocks, build_problem, problem, sweep
 from hsgmrf_genomics.sampler.coordinates import row_matrix
 from hsgmrf_genomics.sampler.liability import UNPENALISED_SD, _normal_above
@@ -153,6 +154,17 @@ CYCLIC = {
         4,
         [term([(0, 1), (1, 2), (2, 3), (3, 4), (4, 1), (3, 5)], [0], -1, [1, 2, 0.5, 1, 3, 1])],
     ),
+    "weighted ring": (
+        12,
+        [
+            term(
+                [(j, (j + 1) % 6) for j in range(6)],
+                [2],
+                [1, 1, -1, 1, -1, 1],
+                [1, 9, 0.2, 1, 30, 1],
+            )
+        ],
+    ),
     "every node a root": (12, [term([(j, j + 1) for j in range(5)], range(6))]),
     "frustrated, with a second term": (
         12,
@@ -230,7 +242,23 @@ def test_a_planted_error_fails_the_binary_test():
     assert np.abs(joint_test_z(FORESTS["chain"], 20, 10_000, faulty, True)).max() > LARGEST_Z
 
 
-def test_a_planted_error_fails_the_clique_test(monkeypatch):
-    faulty = with_planted_error("cycles", "draw_cyclic_scales", "square / 2", "square")
-    monkeypatch.setattr("hsgmrf_genomics.sampler.chains.run_sweeps", faulty)
-    assert np.abs(textbook_z("clique")).max() > LARGEST_Z
+@pytest.mark.parametrize(
+    ("graph", "planted"),
+    [
+        ("clique", ("cycles", "draw_cyclic_scales", "square / 2", "square")),
+        ("weighted ring", ("plateaus", "cross_edges", "-value[b] * ratio,", "value[b] * ratio,")),
+        ("weighted ring", ("plateaus", "roughen", " - n_plateaus * math.log(proposal)", "")),
+    ],
+    ids=["scales", "edges", "roughness"],
+)
+def test_a_planted_error_fails_the_test_on_cycles(graph, planted, monkeypatch):
+    monkeypatch.setattr("hsgmrf_genomics.sampler.chains.run_sweeps", with_planted_error(*planted))
+    assert np.abs(textbook_z(graph)).max() > LARGEST_Z
+
+
+def test_a_long_ring_mixes():
+    rng = np.random.default_rng(0)
+    X = correlated_predictors(100, 200, rng)
+    y = X[:, 90:100].sum(axis=1) + 2 * rng.normal(size=100)
+    ring = Graph.from_edges([(j, (j + 1) % 200) for j in range(200)], 200)
+    assert HSGMRFRegressor(ring, max_sweeps=5000, random_state=0).fit(X, y).converged_
