@@ -16,7 +16,8 @@ ACTIVE_FROM = 0.9
 MOST_ACTIVE = 160
 # A held row's precision is a difference that cancels digits when its column is nearly collinear
 # with the active ones. Past this many standard errors of its column alone, it is always active.
-MOST_HELD_LEVERAGE = 3000.0
+# Up to it, rounding changes a row's posterior precision by about a thousandth at most.
+MOST_HELD_LEVERAGE = 1e5
 VISITS_PER_ACTIVE_ROW = 2.0
 TARGET_ACCEPTANCE = 0.4
 # A round of moves costs about as much for each active row as redrawing this many held rows.
@@ -61,12 +62,13 @@ class Tuner:
         self.rounds = int(
             np.clip(len(self.rows) / (ROUND_COST * (5 + self.activity.sum())), 1, MOST_ROUNDS)
         )
-        # More active rows lower the others' precision, which makes fewer active: go halfway.
         squares = self.data.squares[self.rows]
         seen = np.maximum(mean.precision[self.rows] / mean.measured[self.rows], ROUNDING * squares)
         self.entangled = np.zeros_like(self.entangled)
         self.entangled[self.rows[seen < ENTANGLED_BELOW * squares] // WINDOW] = True
-        self.precision = np.sqrt(self.precision * seen)
+        # More active rows lower the others' precision, which makes fewer active: go halfway, but
+        # stay near what was seen, which on smooth spectra is a billionth of the first guess.
+        self.precision = np.minimum(np.sqrt(self.precision * seen), 10 * seen)
 
     def tuning(self) -> Tuning:
         ratio = self.ratio[self.data.term[self.rows]]
