@@ -1,5 +1,6 @@
 """Several chains of the horseshoe sampler on one problem."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from hsgmrf_genomics.sampler.problem import Problem
 from hsgmrf_genomics.sampler.state import new_tally
 from hsgmrf_genomics.sampler.sweep import run_sweeps
-from hsgmrf_genomics.sampler.threaded import Report, Task, ThreadedChains
+from hsgmrf_genomics.sampler.threaded import WARM_UP_STAGES, Report, Task, ThreadedChains
 from hsgmrf_genomics.sampler.tuning import Tuner, first_state
 
 
@@ -29,6 +30,10 @@ class Chains(ThreadedChains):
         self.n_coefficients = len(problem.forest.order) // self.n_terms
         self.width = self.n_coefficients + len(problem.liability.basis) + self.n_terms + 1
         self.kernel = run_sweeps
+
+    def _stages(self) -> Iterator[int]:
+        yield from self._tuner.short_stages()
+        yield from WARM_UP_STAGES[1:]
 
     def _learn(self, sweeps: int) -> None:
         self._tuner.learn(self._tallies, sweeps)

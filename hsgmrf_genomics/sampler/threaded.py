@@ -1,7 +1,7 @@
 """What the chains of every sampler share: random streams, threads, warm-up and progress."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import Any
 
@@ -44,6 +44,10 @@ class ThreadedChains(ABC):
     def _learn(self, sweeps: int) -> None:
         """Tune the sampler on the last stage of warm-up, which had that many sweeps."""
 
+    def _stages(self) -> Iterable[int]:
+        """The sweeps in each stage of warm-up."""
+        return WARM_UP_STAGES
+
     @property
     def sweeps(self) -> int:
         """Sweeps done by each chain, warm-up included."""
@@ -51,7 +55,7 @@ class ThreadedChains(ABC):
 
     def warm_up(self) -> None:
         """Tune the sampler, discarding the draws."""
-        for sweeps in WARM_UP_STAGES:
+        for sweeps in self._stages():
             self.advance(1, thin=sweeps)
             self._learn(sweeps)
 

@@ -1,7 +1,7 @@
 """Starting points, and the settings that warm-up learns."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.random import Generator
@@ -11,6 +11,8 @@ from hsgmrf_genomics.sampler.factor import ROUNDING
 from hsgmrf_genomics.sampler.problem import Problem
 from hsgmrf_genomics.sampler.state import WINDOW, State, Tally, Tuning
 
+# Warm-up starts with short stages, for as long as a global scale grows by this factor in one.
+SHORT_STAGE, MOST_SHORT_STAGES, STILL_CLIMBING = 5, 40, 1.3
 # A row is active once its prior sd exceeds this many standard errors of its value.
 ACTIVE_FROM = 0.9
 MOST_ACTIVE = 160
@@ -53,15 +55,26 @@ class Tuner:
         self.rounds, self.entangled = 1, np.ones(-(-self.n_nodes // WINDOW), bool)
         self.global_step = np.full((len(self.ratio), 2), 0.3)
 
+    def short_stages(self) -> Iterator[int]:
+        """The sweeps to run before each of the first calls of `learn`.
+
+        On smooth spectra a global scale must grow a millionfold, and under cuts that were set for
+        a much smaller one, hundreds of rows would turn active.
+        """
+        for stage in range(MOST_SHORT_STAGES):
+            before = self.ratio
+            yield SHORT_STAGE
+            if stage and (self.ratio < STILL_CLIMBING * before).all():
+                break
+
     def learn(self, tallies: Sequence[Tally], sweeps: int) -> None:
         mean = Tally(*(np.mean(sums, axis=0) / sweeps for sums in zip(*tallies, strict=True)))
         self.ratio, self.activity = np.exp(mean.log_ratio), mean.active[self.rows]
         self.global_step = self.global_step * np.exp(
             2 * (mean.accepted / self.rounds - TARGET_ACCEPTANCE)
         )
-        self.rounds = int(
-            np.clip(len(self.rows) / (ROUND_COST * (5 + self.activity.sum())), 1, MOST_ROUNDS)
-        )
+        affordable = len(self.rows) / (ROUND_COST * (5 + self.activity.sum()))
+        self.rounds = int(np.clip(affordable, 1, MOST_ROUNDS if sweeps > SHORT_STAGE else 1))
         squares = self.data.squares[self.rows]
         seen = np.maximum(mean.precision[self.rows] / mean.measured[self.rows], ROUNDING * squares)
         self.entangled = np.zeros_like(self.entangled)
