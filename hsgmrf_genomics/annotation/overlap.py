@@ -9,7 +9,10 @@ from hsgmrf_genomics.io.marker_map import chromosome_key
 
 
 def match_chromosomes(genes: pd.DataFrame, chromosomes: Iterable[str]) -> pd.DataFrame:
-    """The genes on `chromosomes`, under those names. `1`, `Chr1` and `chr01` are one chromosome."""
+    """The genes on `chromosomes`, under those names. `1`, `Chr1` and `chr01` are one chromosome.
+
+    The column `annotated_chrom` keeps the annotation's own spelling.
+    """
     wanted = list(dict.fromkeys(chromosomes))
     annotated = list(genes["chrom"].unique())
     pairs = [(theirs, ours) for ours in wanted for theirs in _spellings(ours, annotated)]
@@ -19,7 +22,7 @@ def match_chromosomes(genes: pd.DataFrame, chromosomes: Iterable[str]) -> pd.Dat
             f"{name_a_few(wanted)}. Give the annotation of this genome, or rename the chromosomes."
         )
     matched = genes.merge(pd.DataFrame(pairs, columns=["chrom", "matched"]), on="chrom")
-    return matched.assign(chrom=matched["matched"]).drop(columns="matched")
+    return matched.assign(annotated_chrom=matched["chrom"], chrom=matched.pop("matched"))
 
 
 def genes_in_regions(genes: pd.DataFrame, regions: pd.DataFrame) -> pd.DataFrame:
@@ -27,6 +30,7 @@ def genes_in_regions(genes: pd.DataFrame, regions: pd.DataFrame) -> pd.DataFrame
 
     `regions` has `region`, `chrom`, `start_bp` and `end_bp`, 1-based and inclusive like the genes.
     """
+    genes = genes.drop(columns="annotated_chrom", errors="ignore")
     found = [genes.iloc[:0].assign(region=regions["region"].iloc[:0])]
     for region in regions.dropna(subset=["start_bp", "end_bp"]).itertuples():
         overlaps = (genes["start"] <= region.end_bp) & (genes["end"] >= region.start_bp)

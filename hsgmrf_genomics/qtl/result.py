@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,6 +13,7 @@ from hsgmrf_genomics.annotation import genes_in_regions
 from hsgmrf_genomics.errors import InputError
 from hsgmrf_genomics.io.atomic import replacing_file
 from hsgmrf_genomics.io.bed_writer import write_bed
+from hsgmrf_genomics.io.output import Writer
 from hsgmrf_genomics.prediction import prediction_table
 from hsgmrf_genomics.qtl.design import map_positions, map_unit
 from hsgmrf_genomics.qtl.narrative import qtl_page
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 
 PREDICTIONS = "predictions.csv"
-_REGIONS, _GENES = "regions.csv", "genes.csv"
+_REGIONS, _BED, _GENES = "regions.csv", "regions.bed", "genes.csv"
 _ABOUT_A_LOCUS = ["name", "chrom", "cM", "bp", "locus", "term", "allele", "other_allele"]
 
 
@@ -38,7 +39,8 @@ class Unphenotyped(NamedTuple):
 
 
 def table_files(has_genes: bool) -> list[str]:
-    return [_REGIONS, *[_GENES] * has_genes]
+    """The files of its own that a result may write."""
+    return [_REGIONS, _BED, *[_GENES] * has_genes, PREDICTIONS]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -99,6 +101,9 @@ class QTLResult(Result):
         tables = {_REGIONS: self.regions, _GENES: self.genes, PREDICTIONS: self.predictions}
         return {name: table for name, table in tables.items() if table is not None}
 
+    def other_files(self) -> dict[str, Writer]:
+        return {_BED: partial(write_bed, self._intervals())} if "start_bp" in self.regions else {}
+
     def write_bed(self, path: str | os.PathLike[str]) -> None:
         """Write the regions that have a place in bp as BED, which is 0-based and half-open."""
         if "start_bp" not in self.regions:
@@ -111,7 +116,12 @@ class QTLResult(Result):
 
     def _intervals(self) -> pd.DataFrame:
         placed = self.regions.dropna(subset=["start_bp", "end_bp"])
+        spelling = {}
+        # A genome browser knows the annotation's names. Results kept in R may not hold them.
+        if self.annotation is not None and "annotated_chrom" in self.annotation:
+            spelling = self.annotation.groupby("chrom")["annotated_chrom"].first().to_dict()
         return placed.assign(
+            chrom=[spelling.get(name, name) for name in placed["chrom"]],
             start=placed["start_bp"],
             end=placed["end_bp"],
             name=[f"region{number}_{self.trait}" for number in placed["region"]],

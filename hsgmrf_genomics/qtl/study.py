@@ -30,7 +30,7 @@ from hsgmrf_genomics.qtl.probabilities import ProbabilityCross
 from hsgmrf_genomics.qtl.qtl2_probabilities import cross_from_probabilities
 from hsgmrf_genomics.qtl.reading import read_cross
 from hsgmrf_genomics.qtl.response import Response, build_response
-from hsgmrf_genomics.qtl.result import PREDICTIONS, table_files
+from hsgmrf_genomics.qtl.result import table_files
 from hsgmrf_genomics.report.comparison import COMPARISON_FILES
 from hsgmrf_genomics.report.page import counted
 from hsgmrf_genomics.report.plot_files import plot_files
@@ -75,7 +75,7 @@ class Study:
 
     def check_folder(self, folder: Path) -> None:
         """Refuse, before sampling, a folder that a trait's result could not be written to."""
-        own_files = [*table_files(self.annotation is not None), PREDICTIONS]
+        own_files = table_files(self.annotation is not None)
         own_files += plot_files(self.options.plots)
         own_files += COMPARISON_FILES if self.options.compare else ()
         check_result_folder(folder, own_files, self.files.values())

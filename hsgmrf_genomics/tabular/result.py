@@ -8,8 +8,8 @@ import pandas as pd
 
 from hsgmrf_genomics.analysis import REGION_RULE
 from hsgmrf_genomics.errors import name_a_few
-from hsgmrf_genomics.report.page import Page, counted
-from hsgmrf_genomics.report.regions import EFFECT_COLUMNS, regions_section
+from hsgmrf_genomics.report.page import Page, Section, counted
+from hsgmrf_genomics.report.regions import EFFECT_COLUMNS, regions_section, signed, strongest
 from hsgmrf_genomics.report.result import Result
 from hsgmrf_genomics.report.rules import rule_in_words
 
@@ -45,15 +45,13 @@ class TableResult(Result):
         }
         return self.page_with(
             title=f"Predictors of {self.trait}",
-            answer=(
-                f"Found {counted(len(regions), 'region')} for {self.trait} at the {self.percent} "
-                f"credible level, holding {counted(int(regions['size'].sum()), 'predictor')}."
-            ),
+            answer=self._answer(),
             caption=(
                 "The selected predictors and the edges among them, beside the posterior mean and "
                 f"{self.percent} interval of each one's effect."
             ),
             findings=regions_section("Regions", places, regions, numeric=["Region"]),
+            details=[self._members()],
             methods=(
                 f"We regressed {self.trait} (n = {self.summary['n_samples']:,}) on "
                 f"{counted(graph.n_nodes, 'predictor')} joined by "
@@ -66,3 +64,22 @@ class TableResult(Result):
     def tables(self) -> dict[str, pd.DataFrame]:
         regions = self.regions.assign(members=self.regions["members"].map(";".join))
         return {REGIONS_FILE: regions, EDGES_FILE: self.model.graph_.to_frame()}
+
+    def _answer(self) -> str:
+        regions, level = self.regions, f"for {self.trait} at the {self.percent} credible level"
+        if regions.empty:
+            return f"No predictor is selected {level}. Weaker effects may still exist."
+        return (
+            f"Found {counted(len(regions), 'region')} {level}, holding "
+            f"{counted(int(regions['size'].sum()), 'predictor')}. "
+            f"{strongest(len(regions), 'region 1')} has {name_a_few(regions['members'][0])}."
+        )
+
+    def _members(self) -> Section:
+        members = self.regions[["region", "members"]].explode("members")
+        effects = self.coefficients.set_index("name").loc[members["members"]]
+        cells = effects[["mean", "lower", "upper"]].map(signed).reset_index().astype(str)
+        cells.insert(0, "region", [str(number) for number in members["region"]])
+        cells.columns = ["Region", "Predictor", "Effect", "Lower", "Upper"]
+        numeric = list(cells.columns.drop("Predictor"))
+        return Section("Selected predictors", cells, "", numeric, True, choose_by="Region")

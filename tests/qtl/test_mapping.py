@@ -43,7 +43,7 @@ def test_the_files_agree_with_the_result(result, tmp_path):
     result.write(tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == [
         *("coefficients.csv", "fit.nc", "genes.csv"),
-        *("regions.csv", "report.html", "summary.json"),
+        *("regions.bed", "regions.csv", "report.html", "summary.json"),
     ]
     for name in ("coefficients", "regions"):
         written = pd.read_csv(tmp_path / f"{name}.csv", dtype={"chrom": str})

@@ -92,8 +92,9 @@ def test_any_of_thousands_of_genes_can_be_found(opened):
     assert column(page, 2) == genes["gene_id"].tolist()
 
 
-def test_hostile_names_are_searched_as_text(opened):
-    page, _ = opened("expression")
+@pytest.mark.parametrize("case", ["expression", "fit"])
+def test_hostile_names_are_searched_as_text(opened, case):
+    page, _ = opened(case)
     for name in ["$x^$", "../x"]:
         page.fill("input", name)
         assert name in column(page, 2) and HOSTILE[0] not in column(page, 2)

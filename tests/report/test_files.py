@@ -14,8 +14,10 @@ from matplotlib.text import Text
 from report_cases import CASES, CROSSES, HOSTILE, TRAIT
 
 from hsgmrf_genomics import InputError, load_fit, read_genes
+from hsgmrf_genomics.annotation import match_chromosomes
 from hsgmrf_genomics.io.bed_writer import write_bed
 from hsgmrf_genomics.qtl.regions import place_regions
+from hsgmrf_genomics.qtl.result import table_files
 
 ADAPTERS = ["cross-5-5", *(case for case in CASES if case not in CROSSES)]
 
@@ -93,6 +95,18 @@ def test_bedtools_finds_the_same_genes_to_the_base(run_of, program, tmp_path):
         result.genes["gene_id"]
     )
     assert len(result.genes) == 4 * len(regions) > 0
+
+
+def test_the_folder_has_a_bed_in_the_annotations_spelling_if_bp_are_known(run_of, tmp_path):
+    result = run_of("cross-5-5")[0]
+    theirs = result.annotation[["chrom", "start", "end", "gene_id"]].replace({"Chr5": "chr05"})
+    genes = match_chromosomes(read_genes(theirs), result.loci["chrom"])
+    replace(result, annotation=genes).write(tmp_path)
+    assert "chr05" in set(read_genes(tmp_path / "regions.bed")["chrom"])
+    written = set(json.loads((tmp_path / "summary.json").read_text())["files"])
+    assert written - {"coefficients.csv", "fit.nc", "report.html"} == set(table_files(True))
+    replace(result, loci=result.loci.assign(bp=np.nan), annotation=None).write(tmp_path)
+    assert not (tmp_path / "regions.bed").exists()
 
 
 def test_bed_leaves_out_what_has_no_bp(run_of, tmp_path):
