@@ -8,9 +8,9 @@ import pandas as pd
 
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.io.table import Table
+from hsgmrf_genomics.limits import check_memory, gigabytes
 
 NO_CALL = -127
-MOST_INDIVIDUALS, MOST_MARKERS, MOST_GENOTYPES = 10_000, 50_000, 100_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,18 +27,10 @@ class AlleleCounts:
 
 
 def check_size(label: object, n_individuals: int, n_markers: int) -> None:
-    """Every marker is in the model at once, so a larger panel would run out of memory or time."""
-    if (
-        n_individuals > MOST_INDIVIDUALS
-        or n_markers > MOST_MARKERS
-        or n_individuals * n_markers > MOST_GENOTYPES
-    ):
-        raise InputError(
-            f"{label} is too large: {n_individuals:,} individuals and at least {n_markers:,} "
-            f"markers. The limits are {MOST_INDIVIDUALS:,} individuals, {MOST_MARKERS:,} markers "
-            f"and {MOST_GENOTYPES:,} genotypes. Thin the markers first, as with "
-            "plink --indep-pairwise."
-        )
+    """Refuse a panel that could not be fitted, before its genotypes fill the memory."""
+    what = f"{label} is too large: {n_individuals:,} individuals by {n_markers:,} markers or more"
+    remedy = "Thin the markers first, as with plink --indep-pairwise."
+    check_memory(gigabytes(n_individuals, n_markers, kinship=True), what, remedy)
 
 
 def with_distinct_names(markers: pd.DataFrame, label: object) -> pd.DataFrame:

@@ -15,6 +15,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -79,10 +80,11 @@ def write_folder(
 def move_run(folder: Path, target: Path, inputs: Iterable[Path] = ()) -> None:
     """Let the run in `folder`, if there is one, replace the run in `target`."""
     if names := _files_of_run(folder):
-        check_folder(target, names, inputs)
-        remove_run(target)
-        target.mkdir(exist_ok=True)
-        _move(reversed(names), folder, target)
+        # Copied first, so that a kill at any step leaves a whole run in one place or the other.
+        present = [name for name in names[:-1] if (folder / name).is_file()]
+        copies = {name: partial(shutil.copy2, folder / name) for name in present}
+        write_folder(target, copies, json.loads((folder / SUMMARY).read_bytes()), inputs)
+        _delete(reversed(names), folder, inputs)
 
 
 def remove_run(folder: Path, inputs: Iterable[Path] = ()) -> None:

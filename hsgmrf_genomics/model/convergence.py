@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hsgmrf_genomics.limits import draws_that_fit
 from hsgmrf_genomics.model.diagnostics import ess_and_rhat
 from hsgmrf_genomics.model.progress import Progress
 from hsgmrf_genomics.sampler.compiled import Floats, Ints
 from hsgmrf_genomics.sampler.threaded import ThreadedChains
 
 FIRST_DRAWS = 400
-# Past this many draws a chain, every other one is let go, so memory does not grow with time.
-MOST_DRAWS = 1600
 WATCHED = 32
 # Stopping at the first look that passes favours runs whose ESS is overestimated, so aim higher.
 ESS_MARGIN = 2
@@ -33,7 +32,8 @@ def draw_until_converged(
     """The draws, and the ESS and R-hat of the coefficients listed in `judged`."""
     draws, thin = chains.advance(min(FIRST_DRAWS, max_sweeps)), 1
     last_sweep = chains.sweeps - draws.shape[1] + max_sweeps
-    most_draws = max(MOST_DRAWS, int(4 * targets.ess))
+    # Past this many draws a chain, every other one is let go, so memory does not grow with time.
+    most_draws = max(draws_that_fit(len(judged), len(draws)), int(8 * targets.ess / len(draws)))
     targets, watched = Targets(ESS_MARGIN * targets.ess, targets.rhat), judged[:0]
     while True:
         capped = chains.sweeps + 2 * thin > last_sweep

@@ -15,11 +15,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hsgmrf_genomics.errors import ConvergenceWarning, InputError, name_a_few
 from hsgmrf_genomics.graph import Graph
+from hsgmrf_genomics.limits import check_size
 from hsgmrf_genomics.model import inputs
 from hsgmrf_genomics.model.convergence import Targets
 from hsgmrf_genomics.model.fitting import Run, draw_posterior
 from hsgmrf_genomics.model.intervals import credible_interval
-from hsgmrf_genomics.model.limits import check_size
 from hsgmrf_genomics.model.posterior import Posterior, pooled
 from hsgmrf_genomics.model.predictive import polygenic_mean, predictive_draws
 from hsgmrf_genomics.model.priors import check_prior, check_work

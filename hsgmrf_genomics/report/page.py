@@ -90,6 +90,9 @@ def _wrap(text: str, first: str = "", rest: str = "") -> str:
 
 
 def _svg_uri(figure: "Figure") -> str:
+    from matplotlib import rc_context
+
     svg = io.BytesIO()
-    figure.savefig(svg, format="svg", metadata={"Date": None})
+    with rc_context({"svg.hashsalt": "hsgmrf"}):  # the same result gives the same page
+        figure.savefig(svg, format="svg", metadata={"Date": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"

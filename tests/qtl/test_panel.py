@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 from bed_reader import to_bed
 
-from hsgmrf_genomics import DataWarning, InputError, map_qtl, predict, read_panel
+from hsgmrf_genomics import DataWarning, InputError, limits, map_qtl, predict, read_panel
 from hsgmrf_genomics.cli import main
-from hsgmrf_genomics.io import allele_counts
 
 pytestmark = pytest.mark.filterwarnings("ignore::hsgmrf_genomics.ConvergenceWarning")
 N, P, CAUSAL, QUICK = 200, 40, 12, {"seed": 0, "n_draws": 150}
@@ -125,9 +124,9 @@ def test_cut_mismatched_and_oversized_files_are_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="takes no 'cross_type'"):
         map_qtl(bed, "y", cross_type="f2")
     with monkeypatch.context() as patch:
-        patch.setattr(allele_counts, "MOST_MARKERS", 10)
+        patch.setattr(limits, "MOST_GIGABYTES", 1e-4)
         for path in (cut, bed):
-            with pytest.raises(InputError, match="too large"):
+            with pytest.raises(InputError, match=r"too large: .* would need about"):
                 read_panel(path)
     for path, message in ((cut, "a.vcf.gz"), (bed, "do not belong together")):
         path.write_bytes(path.read_bytes()[:-200])

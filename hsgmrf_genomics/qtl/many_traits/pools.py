@@ -14,7 +14,7 @@ from typing import Protocol
 from joblib import effective_n_jobs
 from joblib.externals.loky import ProcessPoolExecutor
 
-from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.limits import MOST_GIGABYTES, gigabytes
 from hsgmrf_genomics.qtl.many_traits.traits import Trait
 from hsgmrf_genomics.qtl.many_traits.work import Outcome, Work
 from hsgmrf_genomics.qtl.study import Study
@@ -72,19 +72,10 @@ def _survivors(pool: Pool, traits: Iterator[Trait], dead: list[Trait]) -> Iterat
 
 def count_processes(study: Study, n_traits: int) -> int:
     """As many as pay for their start and, together, stay within the memory limit of one fit."""
-    from hsgmrf_genomics.model import HSGMRFRegressor
-    from hsgmrf_genomics.model.limits import check_size
-
     (n, p), options = study.design.dosage.shape, study.options
-    n_chains, related = HSGMRFRegressor().n_chains, study.kinship is not None
-    for count in range(min(effective_n_jobs(options.jobs), n_traits // TRAITS_PER_PROCESS), 1, -1):
-        try:
-            # Each process has matrices of kinship of its own, together as large as n more columns.
-            check_size(n, count * (p + related * n), n_chains, options.n_draws)
-        except InputError:
-            continue
-        return count
-    return 1
+    each = gigabytes(n, p, n_draws=options.n_draws, kinship=study.kinship is not None)
+    most = (effective_n_jobs(options.jobs), n_traits // TRAITS_PER_PROCESS, MOST_GIGABYTES / each)
+    return max(int(min(most)), 1)
 
 
 class Processes:

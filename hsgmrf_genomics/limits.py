@@ -1,0 +1,34 @@
+"""The memory that a fit needs, and the refusal of one that is too large."""
+
+from hsgmrf_genomics.errors import InputError
+
+MOST_GIGABYTES = 16
+USUAL_CHAINS = 4
+# A run that stops by itself thins its draws to this many a chain, and to fewer where they would
+# take more than a gigabyte.
+MOST_DRAWS, FEWEST_DRAWS = 1600, 800
+
+
+def draws_that_fit(p: int, n_chains: int) -> int:
+    return max(min(10**9 // (8 * n_chains * max(p, 1)), MOST_DRAWS), FEWEST_DRAWS)
+
+
+def gigabytes(
+    n: int, p: int, n_chains: int = USUAL_CHAINS, n_draws: int | None = None, kinship: bool = False
+) -> float:
+    """Counts the copies of the data, the draws and the kinship that coexist."""
+    draws = n_chains * (n_draws or draws_that_fit(p, n_chains))
+    return 8 * (p * (5 * n + 2 * draws) + 5 * kinship * n**2) / 1e9
+
+
+def check_memory(needed: float, what: str, remedy: str) -> None:
+    if needed > MOST_GIGABYTES:
+        raise InputError(
+            f"{what} would need about {needed:,.0f} GB, and the limit is {MOST_GIGABYTES} GB. "
+            f"{remedy}"
+        )
+
+
+def check_size(n: int, p: int, n_chains: int, n_draws: int | None, kinship: bool = False) -> None:
+    needed, what = gigabytes(n, p, n_chains, n_draws, kinship), f"{n:,} samples by {p:,} predictors"
+    check_memory(needed, what, "Use fewer predictors, or keep fewer draws.")
