@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.limits import check_size
 from hsgmrf_genomics.model.estimator import HSGMRFRegressor
 from hsgmrf_genomics.model.inputs import graph_for_columns
-from hsgmrf_genomics.model.limits import check_size
 from hsgmrf_genomics.model.priors import PRIORS, Rival, check_prior, check_work, has_spike
 from hsgmrf_genomics.model.refitting import FitInputs
 

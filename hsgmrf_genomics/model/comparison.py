@@ -13,7 +13,6 @@ from sklearn.base import clone
 from hsgmrf_genomics.errors import ConvergenceWarning, InputError, check_level
 from hsgmrf_genomics.findings import Finder, Finding, LinkedSets
 from hsgmrf_genomics.graph import Graph
-from hsgmrf_genomics.limits import check_size
 from hsgmrf_genomics.model import inputs, verdict
 from hsgmrf_genomics.model.compared_priors import ALL, check_rivals, prior_names, rival_priors
 from hsgmrf_genomics.model.cross_validation import CrossValidation, Folds, plan_folds, quietly

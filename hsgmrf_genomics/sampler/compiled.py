@@ -16,14 +16,15 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Sums may be reordered so that they vectorise; infinities and NaN keep their meaning.
+# No fast-math: Numba optimises a function again in each caller, and which copy runs depends on
+# what the process has compiled or loaded. Reordered sums would change a seed's draws with it.
 _OPTIONS: dict[str, Any] = {
     "cache": True,
     "nogil": True,
     "error_model": "numpy",
-    "fastmath": {"reassoc", "contract", "arcp", "nsz"},
     "no_cfunc_wrapper": True,
 }
+_LANES = (32, 8, 2, 1)
 _SOURCES_DIGEST = zlib.crc32(
     b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))
 )
@@ -86,12 +87,44 @@ dpotrf, dtrtri = (_fortran("cython_lapack", name) for name in ("dpotrf", "dtrtri
 LOWER, PLAIN, TRANSPOSED = (np.uint8(ord(letter)) for letter in "LNT")
 
 
+def _type_dot(_: Any, left: Any, right: Any, size: Any) -> Any:
+    """A vectorised sum of products whose order of additions is fixed."""
+    assert left.layout == right.layout == "C" and left.dtype == right.dtype == types.float64
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        arrays = zip(signature.args[:2], values, strict=False)
+        data = [context.make_array(kind)(context, builder, value).data for kind, value in arrays]
+        size = values[2]
+        start, sums = size.type(0), ir.VectorType(ir.DoubleType(), 2 * _LANES[0])(None)
+        for lanes in _LANES:
+            sums = _fold(builder, sums, lanes)
+            running = cgutils.alloca_once_value(builder, sums)
+            stop = builder.and_(size, size.type(-lanes))
+            with cgutils.for_range_slice(builder, start, stop, size.type(lanes)) as (i, _):
+                at = (builder.bitcast(builder.gep(x, [i]), sums.type.as_pointer()) for x in data)
+                product = builder.fmul(*(builder.load(x, align=8) for x in at), flags=["contract"])
+                added = builder.fadd(builder.load(running), product, flags=["contract"])
+                builder.store(added, running)
+            start, sums = stop, builder.load(running)
+        return builder.extract_element(sums, size.type(0))
+
+    return types.float64(left, right, types.intp), generate
+
+
+def _fold(builder: Any, sums: Any, lanes: int) -> Any:
+    """Add a vector's halves until it has that many lanes."""
+    while (half := sums.type.count // 2) >= lanes:
+        masks = (ir.VectorType(ir.IntType(32), half)([*range(at, at + half)]) for at in (0, half))
+        sums = builder.fadd(*(builder.shuffle_vector(sums, sums, mask) for mask in masks))
+    return sums
+
+
+_dot_in_lanes: Any = intrinsic(_type_dot)
+
+
 @inner
 def dot(left: Floats, right: Floats, size: int) -> float:
-    total = 0.0
-    for i in range(size):
-        total += left[i] * right[i]
-    return total
+    return _dot_in_lanes(left, right, size)
 
 
 @inner

@@ -28,9 +28,9 @@ def draw_liabilities(
         add_scaled(response, direction, unpenalised[j], n)
     for i, side in enumerate(liability.side):
         response[i] += side * _normal_above(-side * response[i], rng)
-    for j, direction in enumerate(liability.basis):
-        liability.on_basis[j] = dot(direction, response, n)
-        add_scaled(response, direction, -liability.on_basis[j], n)
+    for j in range(len(liability.basis)):
+        liability.on_basis[j] = dot(liability.basis[j], response, n)
+        add_scaled(response, liability.basis[j], -liability.on_basis[j], n)
 
 
 @inner
