@@ -112,7 +112,9 @@ def _densities(fits: pd.DataFrame, n_rows: int) -> tuple[Figure, Sequence[Axes]]
             counts, bins = np.histogram(fit.draws[name], N_BINS, ends)
             density = counts / len(fit.draws[name]) / np.diff(bins)
             ax.stairs(density, bins, color=COLOURS[fit.method], label=LABELS[fit.method])
-        ax.set_title(name)
+        ax.set_yscale("function", functions=(np.sqrt, np.square))  # or spikes dwarf the rest
+        ax.set(title=name, ylim=(0, None))
+    figure.supylabel("Density, on a square-root scale", fontsize=9)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return figure, axes
 

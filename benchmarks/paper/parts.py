@@ -87,7 +87,7 @@ def fixed_effects(plan: Plan) -> Outputs:
     """As many fits as another design has, twice over, shared among the draws of the effects."""
     each = max(2 * plan.replicates // len(FIXED_EFFECTS), 1)
     scores = plan.runner.results(simulated.scores, FIXED_EFFECTS, [MAIN], each)
-    yield "fixed-effects", tables.beside_the_paper(scores, [*HEADLINE, "coverage_nonzero"])
+    yield "fixed-effects", tables.beside_the_paper(scores, [*HEADLINE, "coverage_nonzero", "width"])
 
 
 def same_signs(plan: Plan) -> Outputs:
