@@ -13,6 +13,7 @@ from hsgmrf_genomics.io.bed import read_bed
 from hsgmrf_genomics.io.gff import GENE_TYPE, ID_PREFIX, is_feature_line, read_gff
 from hsgmrf_genomics.io.records import Gene, data_lines
 from hsgmrf_genomics.io.table import Table, TableSource, as_table
+from hsgmrf_genomics.io.text import format_suffix
 
 # The later names are those of Ensembl BioMart's exports.
 HEADERS = {
@@ -55,7 +56,7 @@ def read_genes(source: TableSource) -> pd.DataFrame:
 
 def _feature_reader(path: Path) -> Callable[[Path], list[Gene]] | None:
     """The reader for a BED, GFF3 or GTF file; None for a table."""
-    suffix = Path(path.name.lower().removesuffix(".gz").removesuffix(".bgz")).suffix
+    suffix = format_suffix(path)
     if suffix == ".bed":
         return read_bed
     _, first_line = next(data_lines(path), (0, ""))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,10 +15,11 @@ from hsgmrf_genomics.expression.dataset import Dataset
 from hsgmrf_genomics.expression.known import KnownNetwork
 from hsgmrf_genomics.expression.result import KEY, MODULE_RULE, ExpressionResult
 from hsgmrf_genomics.expression.roles import as_columns
-from hsgmrf_genomics.expression.sources import is_path, open_source
+from hsgmrf_genomics.expression.sources import open_source
 from hsgmrf_genomics.findings import LinkedSets
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.io.table import TableSource
+from hsgmrf_genomics.io.text import files_among, is_path
 from hsgmrf_genomics.model.compared_priors import rival_priors
 from hsgmrf_genomics.model.seeds import settle_seed
 from hsgmrf_genomics.report.page import counted
@@ -86,8 +86,8 @@ def analyze_expression(
     index = GeneIndex(genes, synonyms, operons)
     annotation = _annotate(index, data.labels)
     recipe = _recipe(network, estimated, data.labels, index)
-    given: Sequence[Any] = (matrix, pheno, network, genes, synonyms, operons)
-    files = [Path(each).expanduser().resolve() for each in given if _is_file(each)]
+    network_file = None if _is_operons(network) else network
+    files = files_among(matrix, pheno, network_file, genes, synonyms, operons)
     settings = {
         "inputs": files,
         "is_anndata": source.adata is not None,
@@ -128,8 +128,8 @@ def analyze_expression(
     return result
 
 
-def _is_file(source: Any) -> bool:
-    return is_path(source) and source != OPERON_NETWORK
+def _is_operons(network: Any) -> bool:
+    return isinstance(network, str) and network == OPERON_NETWORK
 
 
 def _annotate(index: GeneIndex, labels: Sequence[str]) -> pd.DataFrame | None:
@@ -151,7 +151,7 @@ def _recipe(
         return estimated
     if estimated != Coexpression():
         raise InputError("A known network is not estimated: leave out the engine and its settings.")
-    if isinstance(network, str) and network == OPERON_NETWORK:
+    if _is_operons(network):
         return KnownNetwork.of_operons(labels, index)
     return KnownNetwork.read(network, labels, index)
 

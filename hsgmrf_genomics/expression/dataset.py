@@ -15,7 +15,8 @@ from hsgmrf_genomics.expression.layout import SampleRows
 from hsgmrf_genomics.expression.roles import Roles
 from hsgmrf_genomics.expression.sources import Source
 from hsgmrf_genomics.expression.traits import read_traits
-from hsgmrf_genomics.io.rqtl import match_ids
+from hsgmrf_genomics.io.column_names import distinct_names
+from hsgmrf_genomics.io.ids import match_ids
 from hsgmrf_genomics.io.samples import Samples, complete_numbers, label_columns
 from hsgmrf_genomics.io.table import Table
 from hsgmrf_genomics.report.page import counted
@@ -53,7 +54,7 @@ class Dataset:
 
 def gene_names(labels: Collection[str]) -> pd.Index:
     """Distinct names, made as for a table's columns: a second `ABC` is `ABC.2`."""
-    return Table.from_grid(np.empty((0, len(labels))), list(labels), [], "", "").cells.columns
+    return pd.Index(distinct_names(list(labels)))
 
 
 def from_anndata(

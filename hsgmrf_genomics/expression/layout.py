@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.io.ids import find_id_column, id_key, read_ids
 from hsgmrf_genomics.io.numbers import is_number
-from hsgmrf_genomics.io.rqtl import find_id_column, id_key, read_ids
 from hsgmrf_genomics.io.samples import label_columns
 from hsgmrf_genomics.io.table import Table
 

@@ -1,6 +1,5 @@
 """Open an expression matrix of any supported kind, with the traits that come with it."""
 
-import os
 import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +14,7 @@ from hsgmrf_genomics.expression.roles import beside
 from hsgmrf_genomics.io.rdata import is_r_file, read_r_objects
 from hsgmrf_genomics.io.rows import cell_text
 from hsgmrf_genomics.io.table import Table, read_table
+from hsgmrf_genomics.io.text import is_path
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +34,6 @@ class Source:
     factors: set[str] = field(default_factory=set)
     adata: Any = None
     values: Any = None
-
-
-def is_path(source: object) -> bool:
-    return isinstance(source, str | os.PathLike)
 
 
 def is_anndata(source: Any) -> bool:

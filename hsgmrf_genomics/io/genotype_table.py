@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import pandas as pd
 
 from hsgmrf_genomics.errors import InputError, name_a_few
-from hsgmrf_genomics.io.rqtl import CrossFile, read_ids, require_marker_names
+from hsgmrf_genomics.io.ids import read_ids
+from hsgmrf_genomics.io.rqtl import CrossFile, require_marker_names
 from hsgmrf_genomics.io.table import Table
 
 

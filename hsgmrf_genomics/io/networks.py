@@ -1,8 +1,6 @@
 """Known networks, from any supported source, as one table of edges."""
 
-import os
 from collections.abc import Container, Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,7 @@ from hsgmrf_genomics.errors import InputError
 from hsgmrf_genomics.io.numbers import is_missing, is_number
 from hsgmrf_genomics.io.rows import cell_text
 from hsgmrf_genomics.io.table import Table, read_table
-from hsgmrf_genomics.io.text import FilePath, read_text
+from hsgmrf_genomics.io.text import FilePath, format_suffix, is_path, read_text
 
 _ENDS = [
     *(("source", "target"), ("from", "to"), ("fromNode", "toNode"), ("regulator", "target")),
@@ -44,9 +42,9 @@ def read_network(source: Any, among: Container[str] | None = None) -> pd.DataFra
     """
     if is_gene_set_file(source):
         edges = _stars(read_gene_sets(source), among)
-    elif _suffix(source) == ".sif":
+    elif format_suffix(source) == ".sif":
         edges = pd.DataFrame(_sif_edges(source), columns=["source", "target", "sign"])
-    elif isinstance(source, str | os.PathLike):
+    elif is_path(source):
         edges = _table_edges(_with_header(read_table(source, header=False)))
     else:
         frame = _as_frame(source).reset_index(drop=True)
@@ -55,7 +53,7 @@ def read_network(source: Any, among: Container[str] | None = None) -> pd.DataFra
 
 
 def is_gene_set_file(source: Any) -> bool:
-    return _suffix(source) == ".gmt"
+    return format_suffix(source) == ".gmt"
 
 
 def read_gene_sets(path: FilePath) -> list[list[str]]:
@@ -82,12 +80,6 @@ def distinct_links(edges: pd.DataFrame) -> pd.DataFrame:
     merged["sign"] = np.sign(pairs["sign"].min() + pairs["sign"].max()).astype("int64")
     merged["weight"] = pairs["weight"].max().astype(float)
     return merged.reset_index(drop=True)
-
-
-def _suffix(source: Any) -> str:
-    if not isinstance(source, str | os.PathLike):
-        return ""
-    return Path(Path(source).name.lower().removesuffix(".gz")).suffix
 
 
 def _lines(path: FilePath) -> list[tuple[int, str]]:

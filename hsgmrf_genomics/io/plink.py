@@ -7,9 +7,9 @@ import pandas as pd
 
 from hsgmrf_genomics.errors import InputError
 from hsgmrf_genomics.io.allele_counts import AlleleCounts, check_size, with_distinct_names
+from hsgmrf_genomics.io.ids import read_ids
 from hsgmrf_genomics.io.marker_map import positions_in
 from hsgmrf_genomics.io.numbers import is_missing
-from hsgmrf_genomics.io.rqtl import read_ids
 from hsgmrf_genomics.io.table import Table
 from hsgmrf_genomics.io.text import FilePath, read_text
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
+from hsgmrf_genomics.io.ids import read_ids
 from hsgmrf_genomics.io.qtl2_control import CONTROL_SUFFIXES, Control
-from hsgmrf_genomics.io.rqtl import read_ids
 from hsgmrf_genomics.io.table import Table
 from hsgmrf_genomics.io.text import FilePath
 

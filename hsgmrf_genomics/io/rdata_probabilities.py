@@ -1,9 +1,7 @@
 """R/qtl2's genotype or founder probabilities, as R holds them and as saveRDS writes them."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,7 +9,7 @@ import pandas as pd
 
 from hsgmrf_genomics.errors import InputError
 from hsgmrf_genomics.io.rdata import axis_names, convert_r_file, is_r_file
-from hsgmrf_genomics.io.text import FilePath
+from hsgmrf_genomics.io.text import FilePath, is_path
 
 
 class Chromosome(NamedTuple):
@@ -43,8 +41,8 @@ class Qtl2Probabilities:
         return replace(self, chromosomes=kept)
 
 
-def is_saved_by_r(source: object) -> bool:
-    return isinstance(source, str | os.PathLike) and is_r_file(Path(source))
+def is_saved_by_r(source: Any) -> bool:
+    return is_path(source) and is_r_file(source)
 
 
 def read_qtl2_probabilities(path: FilePath) -> Qtl2Probabilities:

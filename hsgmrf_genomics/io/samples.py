@@ -1,6 +1,5 @@
 """A table with a row for each sample: its IDs, trait, covariates and groups."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,7 +15,8 @@ from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.io.covariates import Levels, covariate_levels, encode_covariates, labels
 from hsgmrf_genomics.io.numbers import is_missing
 from hsgmrf_genomics.io.rows import cell_text
-from hsgmrf_genomics.io.table import Table, TableSource, as_table
+from hsgmrf_genomics.io.table import Table, TableSource, as_table, read_table
+from hsgmrf_genomics.io.text import files_among, is_path
 
 SampleSource: TypeAlias = TableSource | np.ndarray
 
@@ -37,10 +37,10 @@ class SampleTable:
     is_array: bool = False
 
     @classmethod
-    def read(cls, source: SampleSource) -> Self:
-        if isinstance(source, str | os.PathLike):
-            table = as_table(source, "")
-            return cls(table, *_ids(table), [Path(source).expanduser().resolve()])
+    def read(cls, source: Any) -> Self:
+        if is_path(source):
+            table = read_table(source)
+            return cls(table, *_ids(table), files_among(source))
         if np.ndim(source) != 2:
             raise InputError(f"The data must have a row for each sample, not {np.shape(source)}.")
         frame = pd.DataFrame(source)

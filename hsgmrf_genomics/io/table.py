@@ -1,27 +1,21 @@
 """The one reader for tables: CSV, TSV, gzip and workbooks, as people save them."""
 
-import re
-import unicodedata
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from hsgmrf_genomics.errors import InputError, name_a_few
-from hsgmrf_genomics.io.numbers import BadNumber, is_missing, parse_numbers, proven_marks
+from hsgmrf_genomics.io.column_names import distinct_names, spellings
+from hsgmrf_genomics.io.numbers import BadNumber, parse_numbers, proven_marks
 from hsgmrf_genomics.io.rows import cell_text, read_grid
 from hsgmrf_genomics.io.surroundings import table_within
-from hsgmrf_genomics.io.text import FilePath, read_text
-
-__all__ = ["Table", "TableSource", "as_table", "is_missing", "read_table", "read_text"]
+from hsgmrf_genomics.io.text import FilePath
 
 TableSource: TypeAlias = FilePath | pd.DataFrame
-
-_PUNCTUATION = re.compile(r"[\s_.#()\[\]-]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +48,9 @@ class Table:
     def from_grid(
         cls, grid: np.ndarray, header: Sequence[str], rows: Iterable[int], path: str, row_word: str
     ) -> "Table":
-        cells = pd.DataFrame(grid, index=pd.Index(rows), columns=_unique(header), dtype=object)
+        cells = pd.DataFrame(
+            grid, index=pd.Index(rows), columns=distinct_names(header), dtype=object
+        )
         return cls(cells, path, tuple(header), row_word)
 
     def with_header(self, turn: bool = False) -> "Table":
@@ -68,7 +64,7 @@ class Table:
     def find_column(self, *aliases: str) -> str | None:
         """The column with the first of these names, whatever its case, spaces and punctuation."""
         for alias in aliases:
-            for (wanted,), names in zip(_spellings([alias]), self._spellings, strict=True):
+            for (wanted,), names in zip(spellings([alias]), self._spellings, strict=True):
                 count = names.count(wanted) if wanted else 0
                 if count > 1:
                     raise InputError(
@@ -94,7 +90,7 @@ class Table:
             return self.numbers([columns])[:, 0]
         block = self.cells[list(columns)]
         try:
-            return parse_numbers(block.to_numpy(), lambda: self._decimal_marks)
+            return parse_numbers(block.to_numpy(), lambda: self.decimal_marks)
         except BadNumber as bad:
             row, column = divmod(bad.position, block.shape[1])
             place = self.place(block.index[row], block.columns[column])
@@ -128,11 +124,11 @@ class Table:
 
     @cached_property
     def _spellings(self) -> list[list[str]]:
-        return _spellings(self.header)
+        return spellings(self.header)
 
     @cached_property
-    def _decimal_marks(self) -> set[str]:
-        return self.whole._decimal_marks if self.whole else proven_marks(self.cells.to_numpy())
+    def decimal_marks(self) -> set[str]:
+        return self.whole.decimal_marks if self.whole else proven_marks(self.cells.to_numpy())
 
 
 def read_table(
@@ -153,28 +149,3 @@ def as_table(source: TableSource | Table, label: str) -> Table:
     if isinstance(source, pd.DataFrame):
         return Table.from_frame(source, label)
     return source if isinstance(source, Table) else read_table(source)
-
-
-def _unique(header: Sequence[str]) -> list[str]:
-    taken, copies = set(header), Counter[str]()
-    if len(taken - {""}) == len(header):
-        return list(header)
-    names = []
-    for number, written in enumerate(header, 1):
-        name = stem = written or f"column {number}"
-        copies[written] += 1
-        if not written or copies[written] > 1:
-            suffix = 1
-            while name in taken:
-                suffix += 1
-                name = f"{stem}.{suffix}"
-            taken.add(name)
-        names.append(name)
-    return names
-
-
-def _spellings(names: Sequence[str]) -> list[list[str]]:
-    """The names as written, without case, and also without spaces and punctuation."""
-    folded = list(map(partial(unicodedata.normalize, "NFC"), map(str.casefold, names)))
-    plain = map(partial(_PUNCTUATION.sub, ""), folded)
-    return [list(names), folded, [bare or name for bare, name in zip(plain, folded, strict=True)]]

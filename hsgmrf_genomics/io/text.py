@@ -3,6 +3,7 @@
 import os
 import unicodedata
 from pathlib import Path
+from typing import Any
 
 from charset_normalizer import from_bytes
 
@@ -12,6 +13,20 @@ from hsgmrf_genomics.io.packed import unpacked
 FilePath = str | os.PathLike[str]
 
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def format_suffix(source: Any) -> str:
+    """The suffix that names a file's format, under any gzip; "" for what is not a path."""
+    name = Path(source).name.lower() if is_path(source) else ""
+    return Path(name.removesuffix(".gz").removesuffix(".bgz")).suffix
+
+
+def files_among(*sources: Any) -> list[Path]:
+    return [Path(source).expanduser().resolve() for source in sources if is_path(source)]
 
 
 def read_text(path: FilePath) -> str:

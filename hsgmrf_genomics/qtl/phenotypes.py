@@ -8,7 +8,7 @@ import pandas as pd
 
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.io.covariates import holds_numbers, labels
-from hsgmrf_genomics.io.rqtl import find_id_column, match_ids, read_ids
+from hsgmrf_genomics.io.ids import find_id_column, match_ids, read_ids
 from hsgmrf_genomics.io.table import Table, TableSource, as_table
 
 

@@ -1,9 +1,7 @@
 """Fit any table, with a list of the edges between its columns."""
 
-import os
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +15,7 @@ from hsgmrf_genomics.io.covariates import holds_numbers
 from hsgmrf_genomics.io.networks import read_network
 from hsgmrf_genomics.io.samples import Samples, SampleSource
 from hsgmrf_genomics.io.table import Table
+from hsgmrf_genomics.io.text import files_among
 from hsgmrf_genomics.report.page import counted
 from hsgmrf_genomics.tabular.result import TableResult
 
@@ -59,9 +58,7 @@ def fit_table(
         raise InputError(f"{name_a_few(copies)} is the trait itself. Leave it out with --ignore.")
     network = read_network(_as_network(edges), among=set(names))
     graph, strangers = _graph(network, names)
-    files = list(samples.files)
-    if isinstance(edges, str | os.PathLike):
-        files.append(Path(edges).expanduser().resolve())
+    files = files_among(table, edges)
     fields = fit_samples(
         samples,
         X,

@@ -267,8 +267,8 @@ def make_deadly(monkeypatch, deadly):
         found = honest(self, name)
         table = found.phenotypes
         if name == deadly:
-            marks, table = table._decimal_marks, Deadly(table.cells, table.path, table.header)
-            vars(table)["_decimal_marks"] = marks
+            marks, table = table.decimal_marks, Deadly(table.cells, table.path, table.header)
+            vars(table)["decimal_marks"] = marks
         return found._replace(phenotypes=table)
 
     monkeypatch.setattr(Traits, "__getitem__", trait)

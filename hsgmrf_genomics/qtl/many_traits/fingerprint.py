@@ -30,7 +30,7 @@ def study_fingerprint(study: Study, *more: object) -> str:
 def trait_fingerprint(of_study: str, trait: Trait) -> str:
     table = trait.phenotypes
     columns = {name: list(table.cells[name]) for name in sorted(table.cells)}
-    return _digest([of_study, trait.name, repr(columns), sorted(table._decimal_marks)])
+    return _digest([of_study, trait.name, repr(columns), sorted(table.decimal_marks)])
 
 
 def _fields(instance: Any, but: tuple[str, ...] = ()) -> dict[str, Any]:

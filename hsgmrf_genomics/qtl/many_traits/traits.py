@@ -11,7 +11,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from hsgmrf_genomics.errors import InputError
-from hsgmrf_genomics.io.table import Table, is_missing
+from hsgmrf_genomics.io.numbers import is_missing
+from hsgmrf_genomics.io.table import Table
 from hsgmrf_genomics.qtl.cross import Cross
 from hsgmrf_genomics.qtl.design import phenotype_column
 from hsgmrf_genomics.qtl.response import covariate_names
@@ -54,7 +55,7 @@ class Traits:
         header = tuple(table.header[place] for place in places)
         narrow = Table(table.cells.iloc[:, places], table.path, header, table.row_word)
         # It reads '1,234' as the whole file does, without carrying that file to a worker.
-        vars(narrow)["_decimal_marks"] = table._decimal_marks
+        vars(narrow)["decimal_marks"] = table.decimal_marks
         return Trait(name, narrow)
 
     def by_samples(self, names: Sequence[str]) -> list[str]:
