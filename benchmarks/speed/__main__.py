@@ -43,6 +43,13 @@ def measure(sampler: Callable, *arguments: object) -> tuple[float, float]:
     return np.sort(ess)[:5].mean(), seconds
 
 
+def nuts_rate(problem: Problem, seed: int) -> float:
+    from benchmarks.speed.nuts import prepare
+
+    ess, seconds = measure(prepare(problem, seed))
+    return ess / seconds
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--problems", nargs="+", choices=PROBLEMS, default=list(PROBLEMS))
@@ -50,14 +57,17 @@ def main() -> None:
     parser.add_argument("--draws", type=int, default=3000, help="for a chain of ours")
     parser.add_argument("--iterations", type=int, default=15_000, help="for a yardstick chain")
     parser.add_argument("--yardstick", help="default: yardstick/ beside the HSGMRF_DATA folder")
+    parser.add_argument("--nuts", action="store_true", help="NumPyro's too, on the first seed")
     options = parser.parse_args()
     path = options.yardstick or data_folder().parent / "yardstick" / "textbook_gibbs.py"
     sample = runpy.run_path(str(path))["sample"]
     warnings.simplefilter("ignore", ConvergenceWarning)
     ours(PROBLEMS["sequential-140"](0), 0, n_draws=10)  # compile
 
-    print("| Problem | Ours, ESS/s | Yardstick, ESS/s | Ratio | Range | Seconds to converge |")
-    print("|---|---|---|---|---|---|")
+    print(
+        "| Problem | Ours, ESS/s | Yardstick, ESS/s | Ratio | Range | Seconds to converge | NUTS |"
+    )
+    print("|---|---|---|---|---|---|---|")
     ratios = []
     for name in options.problems:
         runs = []
@@ -71,7 +81,9 @@ def main() -> None:
         low, high = np.percentile(np.array(runs)[:, 2], [0, 100])
         ratios.append(ratio)
         cells = f"{rate:.0f} | {their_rate:.1f} | {ratio:.1f} | {low:.1f} to {high:.1f}"
-        print(f"| {name} | {cells} | {seconds:.1f} |", flush=True)
+        first = options.seeds[0]
+        nuts = f"{nuts_rate(PROBLEMS[name](first), first):.2g}" if options.nuts else ""
+        print(f"| {name} | {cells} | {seconds:.1f} | {nuts} |", flush=True)
     print(f"\nGeometric mean of the ratios: {np.exp(np.log(ratios).mean()):.1f}")
 
 

@@ -36,11 +36,14 @@ BGLR(y[!is.na(y)], ETA = list(list(X = X[, apply(X, 2, sd) > 0], model = "BayesC
 """
 
 
-def cost(*command: object) -> tuple[float, float]:
+def cost(*command: object, folder: str | None = None) -> tuple[float, float]:
     """Seconds and peak gigabytes."""
-    with TemporaryDirectory() as folder:
-        start, quiet = time.perf_counter(), subprocess.DEVNULL
-        process = subprocess.Popen(list(map(str, command)), cwd=folder, stdout=quiet, stderr=quiet)
+    with TemporaryDirectory() as scratch:
+        start, quiet = (
+            time.perf_counter(),
+            {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL},
+        )
+        process = subprocess.Popen(list(map(str, command)), cwd=folder or scratch, **quiet)
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"Failed: {command}")

@@ -14,24 +14,28 @@ from multiprocessing import get_context
 
 import numpy as np
 
+from benchmarks.speed.inputs import CHROMOSOMES, haplotypes, trait_of
 from benchmarks.speed.problems import PROBLEMS
 from hsgmrf_genomics import ConvergenceWarning, Graph, HSGMRFRegressor
 
 
-def panel_cost(p: int, n: int = 1000) -> tuple[float, float]:
-    """Seconds a sweep, set-up included, and peak gigabytes, for ten chromosomes of p / 10."""
+def panel_cost(p: int, n: int = 1000) -> tuple[float, float, float]:
+    """CPU seconds a sweep, with set-up spread over a short run and without it, and peak GB."""
     rng = np.random.default_rng(0)
-    switches = rng.random((n, p), np.float32) < 20 / p
-    switches[:, :: p // 10] = rng.random((n, 10)) < 0.5
-    X = np.bitwise_xor.accumulate(switches, axis=1).astype(float)
-    y = X[:, p // 20 :: p // 5].sum(axis=1) + rng.normal(0, 1.5, n)
-    graph = Graph.chain(np.arange(p) // (p // 10))
+    X = haplotypes(n, p, 2, rng).astype(float)
+    y, graph = trait_of(X, rng), Graph.chain(np.arange(p) // (p // CHROMOSOMES))
     warnings.simplefilter("ignore", ConvergenceWarning)
     HSGMRFRegressor(n_draws=4).fit(X[:, :5], y)  # load the compiled code
-    start = time.process_time()
-    model = HSGMRFRegressor(graph, prior="hs-map", n_chains=1, n_draws=20, random_state=0).fit(X, y)
-    seconds = (time.process_time() - start) / model.posterior_.n_sweeps
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+
+    def fit(n_draws: int) -> tuple[float, int]:
+        model = HSGMRFRegressor(graph, prior="hs-map", n_chains=1, n_draws=n_draws, random_state=0)
+        start = time.process_time()
+        sweeps = model.fit(X, y).posterior_.n_sweeps
+        return time.process_time() - start, sweeps
+
+    short, longer = fit(20), fit(420)
+    further = (longer[0] - short[0]) / (longer[1] - short[1])
+    return short[0] / short[1], further, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
 def seconds_with(n_jobs: int) -> float:
@@ -56,8 +60,9 @@ def main() -> None:
     parser.add_argument("--markers", nargs="+", type=int, default=[1000, 10_000, 100_000])
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for p in parser.parse_args().markers:
-            seconds, gigabytes = pool.submit(panel_cost, p).result()
-            print(f"1,000 × {p:,}: {1000 * seconds:.2f} ms a sweep, {gigabytes:.2f} GB", flush=True)
+            whole, further, gigabytes = pool.submit(panel_cost, p).result()
+            times = f"{1000 * whole:.2f} ms a sweep with set-up, {1000 * further:.2f} without"
+            print(f"1,000 × {p:,}: {times}, {gigabytes:.2f} GB", flush=True)
     seconds_with(2)  # load the compiled code
     print(f"Two cores against one: {seconds_with(1) / seconds_with(2):.2f}×")
     help_, numpy = (
