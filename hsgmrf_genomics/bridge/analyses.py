@@ -36,11 +36,13 @@ def comparison(X: pd.DataFrame, y: Any, graph: Any, options: Options) -> Options
 
 
 def qtl(cross: Any, trait: str, options: Options) -> Options:
-    options = _with_r_types(options)
-    if isinstance(cross, dict):
-        reading = {name: options.pop(name, None) for name in option_names(cross_from_r)}
-        cross = cross_from_r(cross, **reading)
-    return _exported(checked(hsgmrf_genomics.map_qtl)(cross, trait, **options))
+    cross, options = _cross_and_options(cross, options)
+    return _exported(hsgmrf_genomics.map_qtl(cross, trait, **options))
+
+
+def traits(cross: Any, names: Any, out: str, options: Options) -> pd.DataFrame:
+    cross, options = _cross_and_options(cross, options)
+    return hsgmrf_genomics.map_traits(cross, names, out=out, **options)
 
 
 def spectra(x: Any, trait: Any, options: Options) -> Options:
@@ -58,6 +60,16 @@ def dataset(name: str) -> dict[str, str]:
     from hsgmrf_genomics import datasets
 
     return {"path": str(datasets.fetch(name)), "credit": datasets.credit(name)}
+
+
+def _cross_and_options(cross: Any, options: Options) -> tuple[Any, Options]:
+    """An R object is read here, which uses up the options for reading."""
+    check_names(options, option_names(hsgmrf_genomics.map_qtl))
+    options = _with_r_types(options)
+    if isinstance(cross, dict):
+        reading = {name: options.pop(name, None) for name in option_names(cross_from_r)}
+        cross = cross_from_r(cross, **reading)
+    return cross, options
 
 
 def _with_r_types(options: Options) -> Options:

@@ -19,6 +19,7 @@ _OPERATIONS: dict[str, Any] = {
     "estimator": analyses.estimator,
     "comparison": analyses.comparison,
     "qtl": analyses.qtl,
+    "traits": analyses.traits,
     "spectra": analyses.spectra,
     "expression": analyses.expression,
     "dataset": analyses.dataset,

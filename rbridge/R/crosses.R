@@ -1,7 +1,14 @@
 # The objects of R/qtl and qtl2, taken apart for bridge/crosses.py.
 
 described_cross <- function(cross, map = NULL, pmap = NULL) {
-  if (inherits(cross, "calc_genoprob")) return(described_probabilities(cross, map, pmap))
+  given_probabilities <- inherits(cross, "calc_genoprob")
+  if (!(given_probabilities && is_map_list(map)) && !is.null(pmap)) {
+    input_error("pmap goes with probabilities and a list as map. Otherwise give map a column bp.")
+  }
+  if (given_probabilities) return(described_probabilities(cross, map, pmap))
+  if (is_map_list(map)) {
+    input_error("For a cross or a path, map must be a data frame of marker, chrom, and cM or bp.")
+  }
   if (inherits(cross, "cross2")) return(described_qtl2(cross))
   if (inherits(cross, "cross")) return(described_rqtl(cross))
   if (is.character(cross) && length(cross) == 1) return(cross)

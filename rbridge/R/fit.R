@@ -1,4 +1,4 @@
-# The four ways to fit a model, a comparison of priors, and data to try them on.
+# The ways to fit a model, a comparison of priors, and data to try them on.
 
 hsgmrf <- function(x, y, graph = NULL, ..., covariates = NULL, level = 0.95, seed = NULL,
                    jobs = 1, verbose = interactive()) {
@@ -33,26 +33,46 @@ hsgmrf_compare <- function(x, y, graph = NULL, ..., priors = NULL, cv = NULL, gr
 hsgmrf_qtl <- function(cross, trait, ..., covariates = NULL, pheno = NULL, map = NULL, pmap = NULL,
                        genes = NULL, family = NULL, weights = NULL, kinship = NULL,
                        compare = NULL, level = NULL, seed = NULL, jobs = 1, verbose = interactive()) {
-  given_probabilities <- inherits(cross, "calc_genoprob")
-  if (!(given_probabilities && is_map_list(map)) && !is.null(pmap)) {
-    input_error("pmap goes with probabilities and a list as map. Otherwise give map a column bp.")
+  if (!is.character(trait) || length(trait) != 1) {
+    input_error("trait must be the name of just one phenotype. hsgmrf_traits() takes several.")
   }
-  if (!given_probabilities && is_map_list(map)) {
-    input_error("For a cross or a path, map must be a data frame of marker, chrom, and cM or bp.")
+  options <- qtl_options(
+    ...,
+    covariates = covariates, pheno = pheno, map = map, genes = genes, family = family,
+    weights = weights, kinship = kinship, compare = compare, level = level,
+    seed = settled_seed(seed), jobs = jobs, verbose = verbose
+  )
+  analysis("qtl", cross = described_cross(cross, map, pmap), trait = unname(trait), options = options)
+}
+
+# No seed is drawn here: without one, a rerun takes that of the traits that are done.
+hsgmrf_traits <- function(cross, traits = NULL, out, ..., map = NULL, pmap = NULL, seed = NULL,
+                          jobs = 1, verbose = interactive()) {
+  if (!is.null(traits) && (!is.character(traits) || anyNA(traits))) {
+    input_error("traits must be names of phenotypes, or NULL for all that hold numbers.")
   }
-  if (!is.character(trait) || length(trait) != 1 || !(is.null(covariates) || is.character(covariates))) {
-    input_error("trait and covariates must be names of phenotypes, and trait just one.")
+  if (missing(out) || !is.character(out) || length(out) != 1 || is.na(out) || !nzchar(out)) {
+    input_error("out must be the path of a folder for the results.")
+  }
+  options <- qtl_options(..., map = map, seed = seed, jobs = jobs, verbose = verbose)
+  call_python("traits",
+    cross = described_cross(cross, map, pmap), names = unname(traits),
+    out = path.expand(unname(out)), options = options
+  )
+}
+
+qtl_options <- function(..., covariates = NULL, map = NULL, weights = NULL, kinship = NULL) {
+  if (!is.null(covariates) && !is.character(covariates)) {
+    input_error("covariates must be names of phenotypes.")
   }
   if (!is.null(weights) && !(is.character(weights) && length(weights) == 1)) {
     input_error("weights must be the name of a phenotype.")
   }
-  options <- named_options(
+  named_options(
     ...,
-    covariates = unname(covariates), pheno = pheno, map = if (!is_map_list(map)) map,
-    genes = genes, family = family, weights = unname(weights), kinship = kinship_values(kinship),
-    compare = compare, level = level, seed = settled_seed(seed), jobs = jobs, verbose = verbose
+    covariates = unname(covariates), map = if (!is_map_list(map)) map, weights = unname(weights),
+    kinship = kinship_values(kinship)
   )
-  analysis("qtl", cross = described_cross(cross, map, pmap), trait = unname(trait), options = options)
 }
 
 hsgmrf_spectra <- function(x, trait, ..., covariates = NULL, compare = NULL, level = NULL,

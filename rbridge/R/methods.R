@@ -30,7 +30,7 @@ summary.hsgmrf <- function(object, ...) {
 print.summary.hsgmrf <- function(x, digits = 3, ...) {
   writeLines(c(x$overview, "", "Not shrunk:"))
   print(x$unshrunk, digits = digits)
-  cat(sprintf("\nPredictors whose %g%% interval excludes zero: %d\n", 100 * x$level, nrow(x$selected)))
+  cat(sprintf("\nSelected predictors: %d\n", nrow(x$selected)))
   if (nrow(x$selected)) {
     print(x$selected[names(x$selected) != "selected"], digits = digits, row.names = FALSE)
   }

@@ -32,7 +32,8 @@ A list of class \code{"hsgmrf"}, which \code{\link{saveRDS}} keeps whole. See
 \link{hsgmrf-methods} for what to do with it.
 \item{coefficients}{A data frame with a row for each predictor: \code{name}, the posterior
   \code{mean} and \code{sd}, the interval from \code{lower} to \code{upper}, \code{selected} if that
-  excludes zero, the effective sample size \code{ess} and \code{rhat}.}
+  excludes zero (under \code{"ising"}, if \code{inclusion} is above 0.5),
+  the effective sample size \code{ess} and \code{rhat}.}
 \item{regions}{A data frame of the linked sets of predictors that hold an effect.}
 \item{converged}{Whether every coefficient met the targets for \code{ess} and \code{rhat}.}
 \item{summary}{The sizes, seed, settings and diagnostics.}

@@ -45,7 +45,7 @@ given, \code{genes}. A region has \code{chrom}, \code{start}, \code{end} and \co
 markers, its \code{effect} and its \code{probability}. \code{summary$dropped} names the individuals
 and markers that were left out.
 }
-\seealso{\link{hsgmrf-methods}}
+\seealso{\link{hsgmrf-methods}; \code{\link{hsgmrf_traits}} for many traits}
 \examples{
 if (requireNamespace("qtl", quietly = TRUE)) {
   data(multitrait, package = "qtl")

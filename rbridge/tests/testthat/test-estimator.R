@@ -78,7 +78,7 @@ test_that("one predictor and an empty result stay tables", {
   expect_identical(dim(predict(one, data$x[1, , drop = FALSE], interval = "prediction")), c(1L, 3L))
   empty <- briefly(hsgmrf, data$x[, 1:2], data$y, level = 0.999)
   expect_identical(dim(empty$regions), c(0L, ncol(fit$regions)))
-  expect_output(print(summary(empty)), "excludes zero: 0")
+  expect_output(print(summary(empty)), "Selected predictors: 0")
   withr::local_pdf(NULL)
   expect_invisible(plot(one))
 })
