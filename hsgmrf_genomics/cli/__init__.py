@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from hsgmrf_genomics.cli import demo, expression, fit, predict, qtl, spectra
+from hsgmrf_genomics.cli import dataset, demo, expression, fit, predict, qtl, spectra
 from hsgmrf_genomics.cli.common import check_optional_files
 from hsgmrf_genomics.errors import ConvergenceWarning, InputError
 
@@ -59,7 +59,7 @@ def _parser() -> argparse.ArgumentParser:
         help="show the version and exit",
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (demo, qtl, spectra, expression, fit, predict):
+    for command in (demo, qtl, spectra, expression, fit, predict, dataset):
         name = command.__name__.rpartition(".")[2]
         # An option that is not given is not passed on, so each default is the library's own.
         subparser = commands.add_parser(
