@@ -9,6 +9,7 @@ import pandas as pd
 from hsgmrf_genomics.errors import check_level, name_a_few
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.io.samples import Samples
+from hsgmrf_genomics.io.skipped_lines import skipped_lines
 from hsgmrf_genomics.io.text_formats import json_ready
 from hsgmrf_genomics.report.plot_files import plot_formats
 
@@ -81,6 +82,7 @@ def fit_samples(
         {**metadata, "trait": y.name, "settings": settings, "covariate_levels": samples.levels}
     )
     left_out = {
+        **skipped_lines(),
         **samples.dropped,
         **dropped,
         "predictors that do not vary": model.describe()["constant_columns"],

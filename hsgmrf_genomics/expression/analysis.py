@@ -18,6 +18,7 @@ from hsgmrf_genomics.expression.roles import as_columns
 from hsgmrf_genomics.expression.sources import open_source
 from hsgmrf_genomics.findings import LinkedSets
 from hsgmrf_genomics.graph import Graph
+from hsgmrf_genomics.io.skipped_lines import recording_skipped_lines
 from hsgmrf_genomics.io.table import TableSource
 from hsgmrf_genomics.io.text import files_among, is_path
 from hsgmrf_genomics.model.compared_priors import rival_priors
@@ -28,6 +29,7 @@ OPERON_NETWORK = "operons"
 GraphRecipe = Coexpression | KnownNetwork
 
 
+@recording_skipped_lines()
 def analyze_expression(
     matrix: Any,
     trait: Any,

@@ -149,7 +149,7 @@ def _warn_of_counts(expression: pd.DataFrame) -> None:
             "The expression values look like raw counts. They are used as they are; normalise "
             "them and take logarithms first."
         )
-        warnings.warn(message, DataWarning, stacklevel=4)
+        warnings.warn(message, DataWarning, stacklevel=5)
 
 
 def _in_words(matrix: SampleRows, traits: SampleRows, labels: Sequence[str]) -> list[str]:

@@ -1,11 +1,14 @@
 """Which way round a table lies, and which column names its rows. Names decide; shape never does."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.io.frames import text_grid
 from hsgmrf_genomics.io.ids import find_id_column, id_key, read_ids
-from hsgmrf_genomics.io.numbers import is_number
+from hsgmrf_genomics.io.numbers import count_numbers
 from hsgmrf_genomics.io.samples import label_columns
 from hsgmrf_genomics.io.table import Table
 
@@ -43,8 +46,13 @@ def with_samples(table: Table, ids: Collection[str]) -> SampleRows:
 
 def without_numbers(table: Table) -> list[str]:
     """A single number keeps a column off this list, so that a slip in it gets reported."""
-    columns = zip(table.cells, table.cells.to_numpy().T, strict=True)
-    return [name for name, cells in columns if not any(map(is_number, cells))]
+    return [name for name, cells in _columns(table) if not count_numbers(cells, enough=1)]
+
+
+def _columns(table: Table) -> Iterable[tuple[str, np.ndarray]]:
+    if table.cells.dtypes.nunique() > 1:
+        return ((name, cells.to_numpy()) for name, cells in table.cells.items())
+    return zip(table.cells, table.cells.to_numpy().T, strict=True)  # far quicker for a wide table
 
 
 def _where(
@@ -52,7 +60,7 @@ def _where(
 ) -> tuple[int, int]:
     """How many of the names are in the header, and how many name rows. Exact matches go first."""
     column = _gene_column(table)
-    sides = table.header, [] if column is None else table.cells[column].tolist()
+    sides = table.header, [] if column is None else table.text(column).tolist()
     in_header, in_rows = (set(names).intersection(side) for side in sides)
     if not in_header and not in_rows:
         in_header, in_rows = (set(map(key, names)).intersection(map(key, side)) for side in sides)
@@ -69,7 +77,7 @@ def _turned(table: Table) -> SampleRows:
     column = _gene_column(table)
     if column is None:
         raise InputError(f"{table.path} has genes in rows, but no column 'gene' to name them.")
-    genes = table.cells[column]
+    genes = table.text(column)
     if (blank := genes == "").any():
         raise InputError(f"{table.place(blank.idxmax(), column)}: the gene has no name.")
     body = table.without(column, *label_columns(table))
@@ -78,7 +86,8 @@ def _turned(table: Table) -> SampleRows:
     if repeated := [a for a, b in zip(body.header, body.cells, strict=True) if a != b]:
         raise InputError(f"{table.path} has several samples named {name_a_few(repeated)}.")
     numbers = table.cells.columns.get_indexer(body.cells.columns) + 1
-    turned = Table.from_grid(body.cells.to_numpy().T, list(genes), numbers, table.path, "column")
+    grid = text_grid(body.cells) if body.cells.dtypes.nunique() > 1 else body.cells.to_numpy()
+    turned = Table.from_grid(grid.T, list(genes), numbers, table.path, "column")
     return SampleRows(turned, list(body.header), remarks)
 
 
@@ -107,14 +116,12 @@ def _label_columns(table: Table) -> list[str]:
 
 
 def _text_column(table: Table) -> str | None:
-    texts = (
-        name for name, cells in table.cells.items() if 2 * sum(map(is_number, cells)) < len(cells)
-    )
+    texts = (name for name, cells in _columns(table) if 2 * count_numbers(cells) < len(cells))
     return next(texts, None)
 
 
 def _is_counter(table: Table, column: str) -> bool:
     """Row numbers, from 0 as pandas writes them or from 1 as R does, are not IDs."""
-    cells = list(table.cells[column])
+    cells = list(table.text(column))
     unnamed = not table.header[table.cells.columns.get_loc(column)]
     return unnamed and any(cells == list(map(str, range(i, i + len(cells)))) for i in (0, 1))

@@ -11,6 +11,7 @@ from pandas.api.types import is_string_dtype
 
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.expression.roles import beside
+from hsgmrf_genomics.io.frames import text_index
 from hsgmrf_genomics.io.rdata import is_r_file, read_r_objects
 from hsgmrf_genomics.io.rows import cell_text
 from hsgmrf_genomics.io.table import Table, read_table
@@ -72,10 +73,8 @@ def _table(source: Any, label: str, trait: str | None = None) -> Table:
         raise InputError(f"{label} must be a file or a DataFrame, not {type(source).__name__}.")
     frame = pd.DataFrame(source)
     # As text, an index of integers is kept: it may hold IDs.
-    names = pd.Index(
-        map(cell_text, frame.index), dtype=object, name="id" if any(frame.index.names) else None
-    )
-    return Table.from_frame(frame.set_axis(names), label)
+    names = text_index(frame).rename("id" if any(frame.index.names) else None)
+    return Table.from_frame(frame.set_axis(names), label, keep_floats=True)
 
 
 def _factors(source: Any) -> set[str]:

@@ -26,7 +26,7 @@ def read_traits(
     dropped = {why: [ids[int(row)] for row in who] for why, who in samples.dropped.items()}
     kept = table.part(rows)
     levels = {
-        name: sorted(set(kept.cells[name])) if name in factors else known
+        name: sorted(set(kept.text(name))) if name in factors else known
         for name, known in samples.levels.items()
     }
     y, coded = samples.y.set_axis(ids[rows]), encode_covariates(kept, levels).set_axis(ids[rows])

@@ -7,6 +7,7 @@ import pandas as pd
 
 from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
 from hsgmrf_genomics.io.numbers import is_missing, mostly_numbers
+from hsgmrf_genomics.io.rows import cell_text
 from hsgmrf_genomics.io.table import Table
 
 Levels: TypeAlias = dict[str, list[str] | None]
@@ -15,7 +16,7 @@ Levels: TypeAlias = dict[str, list[str] | None]
 
 def labels(table: Table, column: str) -> pd.Series:
     """A column's text, NaN where missing."""
-    cells = table.cells[column]
+    cells = table.text(column)
     return cells.mask(is_missing(cells.to_numpy()))
 
 
@@ -27,7 +28,7 @@ def holds_numbers(table: Table, column: str) -> bool:
 def covariate_levels(table: Table) -> Levels:
     """How to code each column of `table`."""
     return {
-        name: None if holds_numbers(table, name) else _levels(table.cells[name])
+        name: None if holds_numbers(table, name) else _levels(table.text(name))
         for name in table.cells
     }
 
@@ -38,15 +39,17 @@ def encode_covariates(table: Table, levels: Levels) -> pd.DataFrame:
     for name, known in levels.items():
         column = table.column(name)
         cells = labels(table, column)
-        wrong = cells.isna() if known is None else ~cells.isin(known)
+        # A saved fit may spell an accent otherwise than the reader does.
+        wrong = cells.isna() if known is None else ~cells.isin(map(cell_text, known))
         if wrong.any():
             row, wanted = wrong.idxmax(), f"one of {name_a_few(known)}" if known else "a number"
-            found = table.cells.at[row, column]
+            found = table.text(column)[row]
             raise InputError(f"{table.place(row, column)}: {found!r} is not {wanted}.")
         if known is None:
             coded[name] = table.numbers(column)
         else:
-            coded |= {f"{name}={level}": (cells == level).to_numpy(float) for level in known[1:]}
+            for level in known[1:]:
+                coded[f"{name}={level}"] = (cells == cell_text(level)).to_numpy(float)
     return pd.DataFrame(coded, index=range(len(table.cells)))
 
 

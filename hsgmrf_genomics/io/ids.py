@@ -34,7 +34,7 @@ def find_id_column(table: Table, *preferred: str) -> str | None:
 
 
 def read_ids(table: Table, column: str) -> list[str]:
-    ids = table.cells[column]
+    ids = table.text(column)
     if (blank := ids == "").any():
         raise InputError(f"{table.place(ids.index[blank][0], column)}: the ID is missing.")
     if (repeated := ids.duplicated()).any():

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from itertools import filterfalse, islice, repeat
+from itertools import islice, repeat
 from operator import methodcaller
 
 import numpy as np
@@ -45,7 +45,9 @@ class BadNumber(Exception):
 
 
 def is_missing(cells: np.ndarray) -> np.ndarray:
-    """Which cells hold one of the usual tokens for a missing value."""
+    """Which cells hold one of the usual tokens for a missing value, or among floats, NaN."""
+    if cells.dtype == float:
+        return np.isnan(cells)
     found = map(MISSING_TOKENS.__contains__, cells.ravel().tolist())
     return np.fromiter(found, bool, cells.size).reshape(cells.shape)
 
@@ -54,11 +56,17 @@ def is_number(cell: str) -> bool:
     return bool(_ANY_NUMBER.fullmatch(cell))
 
 
+def count_numbers(cells: np.ndarray, enough: int | None = None) -> int:
+    """How many cells of a column hold numbers. The count may stop at `enough`."""
+    if cells.dtype == float:
+        return int((~np.isnan(cells)).sum())
+    return len(list(islice(filter(_ANY_NUMBER.fullmatch, cells.tolist()), enough)))
+
+
 def mostly_numbers(cells: np.ndarray) -> bool:
     """Whether over half of the cells that are not missing hold numbers."""
-    values = list(filterfalse(MISSING_TOKENS.__contains__, cells.tolist()))
-    numbers = filter(None, map(_ANY_NUMBER.fullmatch, values))
-    return any(islice(numbers, len(values) // 2, None))
+    majority = int((~is_missing(cells)).sum()) // 2 + 1
+    return count_numbers(cells, majority) >= majority
 
 
 def proven_marks(cells: np.ndarray) -> set[str]:

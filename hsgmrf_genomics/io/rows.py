@@ -2,10 +2,11 @@
 
 import csv
 import io
+import re
 import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, repeat
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -40,19 +41,19 @@ def read_grid(path: FilePath) -> Grid:
     if content.startswith((ZIP_SIGNATURE, _OLD_WORKBOOK_SIGNATURE)):
         rows = _workbook_rows(content, label)
         return _padded(rows, range(1, len(rows) + 1), label)
-    return split_text(decode(content, label), label)
+    text = decode(content, label)
+    del content  # splitting takes the most memory
+    return split_text(text, label)
 
 
 def split_text(text: str, label: str, separator: str | None = None) -> Grid:
     """The rows of delimited text. By default, the separator is the one that fits it best."""
-    lines = io.StringIO(text + "\n").readlines()
     numbered: list[tuple[list[str], int]] = []
     try:
-        separator = separator or _find_separator(lines)
-        if separator == " ":
-            lines = [f"{line.strip()}\n" for line in lines]
+        separator = separator or _find_separator(_lines(text))
+        lines = (f"{line.strip() if separator == ' ' else line}\n" for line in _lines(text))
         # A last blank line gives an empty row, unless an open quotation swallows it.
-        reader = csv.reader([*lines, "\n"], delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(chain(lines, ["\n"]), delimiter=separator, skipinitialspace=True)
         numbered.extend(zip(reader, map(attrgetter("line_num"), repeat(reader)), strict=False))
         if numbered.pop()[0]:
             raise csv.Error("a quotation mark is never closed")
@@ -68,6 +69,11 @@ def cell_text(value: object) -> str:
     if isinstance(value, float):
         return repr(float(value)).removesuffix(".0")
     return unicodedata.normalize("NFC", str(value).strip())
+
+
+def _lines(text: str) -> Iterator[str]:
+    """One at a time, as a list of them would be a second copy of a large file."""
+    return (found[0] for found in re.finditer("^.*", text, re.MULTILINE))
 
 
 def _padded(rows: Sequence[list[str]], lines: Any, label: str) -> Grid:
@@ -107,7 +113,7 @@ def _workbook_rows(content: bytes, label: str) -> list[list[str]]:
     return [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
 
 
-def _find_separator(lines: list[str]) -> str:
+def _find_separator(lines: Iterable[str]) -> str:
     filled = (line for line in lines if line.strip() and not line.startswith("# "))
     sample = list(islice(filled, _LINES_SAMPLED))
     # A slice of a line is enough to see, and stays below the csv module's limit for one cell.

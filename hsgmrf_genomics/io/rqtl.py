@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from hsgmrf_genomics.io.ids import find_id_column, id_key, read_ids
 from hsgmrf_genomics.io.marker_map import CHROMOSOME_NAMES, positions_in, unit_named
 from hsgmrf_genomics.io.numbers import is_missing, is_number
 from hsgmrf_genomics.io.table import Table, TableSource, as_table, read_table
-from hsgmrf_genomics.io.text import FilePath
+from hsgmrf_genomics.io.text import FilePath, is_path
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +69,10 @@ def read_phenotypes(source: TableSource, file: CrossFile) -> tuple[Table, list[s
             f"{file.calls.path} has no column named 'id', so phenotypes cannot be matched to it."
         )
     ids, name = file.ids, file.id_column
-    table = _turned_phenotypes(source, name, ids) or as_table(source, "the phenotype table")
+    if is_path(source) and _ids_lie_in_a_row(source, name, ids):
+        table = _as_it_is_written(source).with_header(turn=True)
+    else:
+        table = as_table(source, "the phenotype table", keep_floats=True)
     column = find_id_column(table, name) or table.column(name)
     return table.without(column), read_ids(table, column)
 
@@ -88,14 +90,15 @@ def _without_spacers(table: Table) -> Table:
     return table if filled.all() else table.part(columns=list(np.flatnonzero(filled)))
 
 
-def _turned_phenotypes(source: TableSource, name: str, ids: list[str]) -> Table | None:
-    if isinstance(source, pd.DataFrame):
-        return None
-    read_raw = partial(read_table, source, header=False, keep=lambda _: True)
+def _as_it_is_written(path: FilePath) -> Table:
+    return read_table(path, header=False, keep=lambda _: True)
+
+
+def _ids_lie_in_a_row(path: FilePath, name: str, ids: list[str]) -> bool:
     with warnings.catch_warnings(action="ignore", category=DataWarning):  # only a first look
-        raw = read_raw()
+        raw = _as_it_is_written(path)
     upright, turned = (_count_known_ids(raw.with_header(turn), name, ids) for turn in (False, True))
-    return read_raw().with_header(turn=True) if turned > upright else None
+    return turned > upright
 
 
 def _count_known_ids(table: Table, name: str, ids: list[str]) -> int:

@@ -13,9 +13,9 @@ import pandas as pd
 
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.io.covariates import Levels, covariate_levels, encode_covariates, labels
-from hsgmrf_genomics.io.numbers import is_missing
+from hsgmrf_genomics.io.frames import text_index
 from hsgmrf_genomics.io.rows import cell_text
-from hsgmrf_genomics.io.table import Table, TableSource, as_table, read_table
+from hsgmrf_genomics.io.table import Table, TableSource, read_table
 from hsgmrf_genomics.io.text import files_among, is_path
 
 SampleSource: TypeAlias = TableSource | np.ndarray
@@ -44,10 +44,10 @@ class SampleTable:
         if np.ndim(source) != 2:
             raise InputError(f"The data must have a row for each sample, not {np.shape(source)}.")
         frame = pd.DataFrame(source)
-        table = as_table(frame, "The table")
+        table = Table.from_frame(frame, "The table", keep_floats=True)
         if label_columns(table):
             return cls(table, *_ids(table))
-        ids = pd.Index([cell_text(label) for label in frame.index], dtype=object)
+        ids = text_index(frame)
         labelled = isinstance(source, pd.DataFrame)
         return cls(table, ids, labelled, is_array=not labelled)
 
@@ -59,7 +59,8 @@ class SampleTable:
         return columns
 
     def exactly(self, names: list[str]) -> list[str]:
-        """`names`, once it is sure that each is the name of just one column."""
+        """`names` as the table spells them, once it is sure that each names just one column."""
+        names = [cell_text(name) for name in names]  # a saved fit may spell an accent otherwise
         path, count = self.table.path, Counter(self.table.header)
         if lacking := [name for name in names if not count[name]]:
             raise InputError(
@@ -86,14 +87,14 @@ class SampleTable:
             frame = self._in_row_order(frame, role)
         if len(frame) != len(self.ids):
             raise InputError(f"The {role} has {len(frame)} values for {len(self.ids)} samples.")
-        return Table.from_frame(frame.reset_index(drop=True), f"The {role}")
+        return Table.from_frame(frame.reset_index(drop=True), f"The {role}", keep_floats=True)
 
     def _named(self, names: Iterable[Any]) -> Table:
         found = dict.fromkeys(self.table.column(cell_text(name)) for name in names)
         return self.table.part(columns=[self.table.cells.columns.get_loc(name) for name in found])
 
     def _in_row_order(self, frame: pd.DataFrame, role: str) -> pd.DataFrame:
-        index = pd.Index([cell_text(label) for label in frame.index], dtype=object)
+        index = text_index(frame)
         if not self.has_ids or index.equals(self.ids):
             return frame
         if index.is_unique and self.ids.isin(index).all():
@@ -129,10 +130,8 @@ class Samples:
     ) -> Self:
         """`trait`, `covariates` and `groups` each name columns or hold values."""
         data = SampleTable.read(source)
-        response, adjusting = (
-            data.columns_of(trait, "trait"),
-            data.columns_of(covariates, "covariate"),
-        )
+        response = data.columns_of(trait, "trait")
+        adjusting = data.columns_of(covariates, "covariate")
         grouping = None if groups is None else data.columns_of(groups, "group")
         name = response.cells.columns[0]
         if name in adjusting.cells:
@@ -146,9 +145,9 @@ class Samples:
             raise InputError(f"The trait {name!r} has the same value in every sample.")
         levels = covariate_levels(adjusting.part(rows))
         coded = encode_covariates(adjusting.part(rows), levels).set_axis(y.index)
-        group = grouping and labels(grouping.part(rows), grouping.cells.columns[0]).set_axis(
-            y.index
-        )
+        group = None
+        if grouping is not None:
+            group = labels(grouping, grouping.cells.columns[0]).iloc[rows].set_axis(y.index)
         return cls(data.table.part(rows, free), y, coded, levels, group, dropped, data.files)
 
     def predictors(self, columns: Sequence[str]) -> np.ndarray:
@@ -156,7 +155,7 @@ class Samples:
 
     def without_blank_rows(self, columns: Sequence[str]) -> Self:
         """Leave out the samples that have no value in any of `columns`."""
-        blank = is_missing(self.candidates.cells[list(columns)].to_numpy()).all(axis=1)
+        blank = self.candidates.missing(columns).all(axis=1)
         if not blank.any():
             return self
         return replace(
@@ -193,14 +192,14 @@ def label_columns(table: Table) -> list[str]:
 
 
 def _counts_rows(table: Table, place: int) -> bool:
-    cells = table.cells.iloc[:, place]
+    cells = table.text(table.cells.columns[place])
     return place == 0 and cells.is_unique and all(map(str.isdigit, cells))
 
 
 def _ids(table: Table) -> tuple[pd.Index, bool]:
     for column in label_columns(table):
         if labels(table, column).notna().all():
-            return pd.Index(table.cells[column].to_numpy(), dtype=object), True
+            return pd.Index(table.text(column).to_numpy(), dtype=object), True
     return pd.Index([f"{table.row_word} {row}" for row in table.cells.index], dtype=object), False
 
 

@@ -3,12 +3,14 @@
 import re
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
 from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
 from hsgmrf_genomics.io.numbers import MISSING_TOKENS, is_number, mostly_numbers
 from hsgmrf_genomics.io.rows import Grid
+from hsgmrf_genomics.io.skipped_lines import record_skipped
 
 _MOST_TITLE_CELLS = 4
 _ROWS_SAMPLED = 10
@@ -46,10 +48,12 @@ def table_within(grid: Grid, label: str, header: bool, keep: Callable[[str], boo
 
 
 def _report(label: str, rows: Grid, what: str) -> None:
+    starts = [next(filter(None, row))[:40] for row in rows.cells]
+    skipped = [f"line {line}: {start}" for line, start in zip(rows.lines, starts, strict=True)]
+    record_skipped(f"{what} in {Path(label).name}", skipped)
     lines = ", ".join(map(str, rows.lines[:5]))
-    starts = name_a_few(next(filter(None, row))[:40] for row in rows.cells)
     word = "line" if len(rows.lines) == 1 else "lines"
-    message = f"{label}: left out {word} {lines} ({starts}) as {what}."
+    message = f"{label}: left out {word} {lines} ({name_a_few(starts)}) as {what}."
     warnings.warn(message, DataWarning, stacklevel=2)
 
 

@@ -10,7 +10,8 @@ import pandas as pd
 
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.io.column_names import distinct_names, spellings
-from hsgmrf_genomics.io.numbers import BadNumber, parse_numbers, proven_marks
+from hsgmrf_genomics.io.frames import floats_and_text, text_grid
+from hsgmrf_genomics.io.numbers import BadNumber, is_missing, parse_numbers, proven_marks
 from hsgmrf_genomics.io.rows import cell_text, read_grid
 from hsgmrf_genomics.io.surroundings import table_within
 from hsgmrf_genomics.io.text import FilePath
@@ -25,6 +26,9 @@ class Table:
     ``cells`` is indexed by 1-based line number. Its columns are unique: a repeated name becomes
     ``name.2`` and an empty one ``column 3``. ``header`` keeps the names as written.
     ``row_word`` is what messages call a row: "column" if the file lies the other way round.
+
+    With ``keep_floats``, a DataFrame's columns of numbers are not turned into text. Read such a
+    table through `text`, `missing` and `numbers`, which treat both kinds of column alike.
     """
 
     cells: pd.DataFrame
@@ -34,23 +38,23 @@ class Table:
     whole: "Table | None" = field(default=None, repr=False)
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame, label: str) -> "Table":
+    def from_frame(cls, frame: pd.DataFrame, label: str, keep_floats: bool = False) -> "Table":
         """A DataFrame as a table. An index that is named or not of integers becomes a column."""
         if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
             names = [name or "" for name in frame.index.names]
             frame = frame.reset_index(names=names, allow_duplicates=True)
-        grid = np.frompyfunc(cell_text, 1, 1)(frame.to_numpy(dtype=object))
-        grid[frame.isna().to_numpy(dtype=bool)] = ""
-        header = [cell_text(name) for name in frame.columns]
-        return cls.from_grid(grid, header, range(1, len(frame) + 1), label, "row")
+        header, rows = [cell_text(name) for name in frame.columns], range(1, len(frame) + 1)
+        if not keep_floats:
+            return cls.from_grid(text_grid(frame), header, rows, label, "row")
+        cells = floats_and_text(frame)
+        cells.index, cells.columns = pd.Index(rows), distinct_names(header)
+        return cls(cells, label, tuple(header), "row")
 
     @classmethod
     def from_grid(
         cls, grid: np.ndarray, header: Sequence[str], rows: Iterable[int], path: str, row_word: str
     ) -> "Table":
-        cells = pd.DataFrame(
-            grid, index=pd.Index(rows), columns=distinct_names(header), dtype=object
-        )
+        cells = pd.DataFrame(grid, pd.Index(rows), distinct_names(header), dtype=grid.dtype)
         return cls(cells, path, tuple(header), row_word)
 
     def with_header(self, turn: bool = False) -> "Table":
@@ -87,17 +91,22 @@ class Table:
     def numbers(self, columns: str | int | Iterable[str | int]) -> np.ndarray:
         """Floats, NaN where missing: (rows,) for one column, (rows, columns) for a list."""
         if isinstance(columns, str | int):
-            return self.numbers([columns])[:, 0]
+            cells = self.cells[columns]
+            if cells.dtype == float:
+                return cells.to_numpy(copy=True)
+            return self._parsed(cells.to_frame())[:, 0]
+        return _by_kind(self.cells[list(columns)], float, np.asarray, self._parsed)
+
+    def missing(self, columns: Iterable[str]) -> np.ndarray:
+        """(rows, columns) truth values."""
         block = self.cells[list(columns)]
-        try:
-            return parse_numbers(block.to_numpy(), lambda: self.decimal_marks)
-        except BadNumber as bad:
-            row, column = divmod(bad.position, block.shape[1])
-            place = self.place(block.index[row], block.columns[column])
-            cell = block.iat[row, column]
-            may_be_unit = row == 0 and self.row_word == "line" and cell[:1].isalpha()
-            hint = " If the line holds units, put them in brackets." * may_be_unit
-            raise InputError(f"{place}: {cell!r} {bad.reason}.{hint}") from None
+        return _by_kind(block, bool, np.isnan, lambda text: is_missing(text.to_numpy()))
+
+    def text(self, column: str) -> pd.Series:
+        cells = self.cells[column]
+        if cells.dtype != float:
+            return cells
+        return pd.Series(text_grid(cells.to_frame())[:, 0], cells.index, object, column)
 
     def part(
         self, rows: slice | list[int] = slice(None), columns: slice | list[int] = slice(None)
@@ -115,6 +124,17 @@ class Table:
         column_word = "row" if self.row_word == "column" else "column"
         return f"{self.path}, {self.row_word} {row}, {column_word} {name}"
 
+    def _parsed(self, block: pd.DataFrame) -> np.ndarray:
+        try:
+            return parse_numbers(block.to_numpy(), lambda: self.decimal_marks)
+        except BadNumber as bad:
+            row, column = divmod(bad.position, block.shape[1])
+            place = self.place(block.index[row], block.columns[column])
+            cell = block.iat[row, column]
+            may_be_unit = row == 0 and self.row_word == "line" and cell[:1].isalpha()
+            hint = " If the line holds units, put them in brackets." * may_be_unit
+            raise InputError(f"{place}: {cell!r} {bad.reason}.{hint}") from None
+
     def _where_else(self, names: Sequence[str]) -> str:
         if self.cells.iloc[:1].isin(names).any(axis=None):
             return " The name is in the row below these. Keep one row of names."
@@ -128,7 +148,12 @@ class Table:
 
     @cached_property
     def decimal_marks(self) -> set[str]:
-        return self.whole.decimal_marks if self.whole else proven_marks(self.cells.to_numpy())
+        """Those that some cell of the whole table proves."""
+        if self.whole:
+            return self.whole.decimal_marks
+        has_fractions = (self.cells.select_dtypes(float).to_numpy() % 1 > 0).any()
+        marks = proven_marks(self.cells.select_dtypes(exclude=float).to_numpy())
+        return marks | {"."} if has_fractions else marks
 
 
 def read_table(
@@ -144,8 +169,25 @@ def read_table(
     return raw.with_header() if header else raw
 
 
-def as_table(source: TableSource | Table, label: str) -> Table:
+def as_table(source: TableSource | Table, label: str, keep_floats: bool = False) -> Table:
     """A file or a DataFrame as a table. Messages call a DataFrame by ``label``."""
     if isinstance(source, pd.DataFrame):
-        return Table.from_frame(source, label)
+        return Table.from_frame(source, label, keep_floats)
     return source if isinstance(source, Table) else read_table(source)
+
+
+def _by_kind(
+    block: pd.DataFrame,
+    dtype: type,
+    of_floats: Callable[[np.ndarray], np.ndarray],
+    of_text: Callable[[pd.DataFrame], np.ndarray],
+) -> np.ndarray:
+    """One array from a function of the columns of floats, and another of those of text."""
+    is_float = (block.dtypes == np.float64).to_numpy()
+    if not is_float.any():
+        return of_text(block)
+    values = np.empty(block.shape, dtype)
+    values[:, is_float] = of_floats(block.iloc[:, is_float].to_numpy())
+    if not is_float.all():
+        values[:, ~is_float] = of_text(block.iloc[:, ~is_float])
+    return values

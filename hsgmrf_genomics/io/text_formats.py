@@ -2,10 +2,9 @@
 
 import json
 import math
-import os
 import re
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, TextIO
 
 import numpy as np
@@ -32,7 +31,7 @@ def write_json(content: Mapping[str, Any], path: Path) -> None:
 
 
 def json_ready(value: Any) -> Any:
-    """`value` in JSON's own types."""
+    """`value` in JSON's own types. A path loses its folders, as results are sent to others."""
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
     if isinstance(value, Mapping):
@@ -41,7 +40,7 @@ def json_ready(value: Any) -> Any:
         return [json_ready(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
+    return value.name if isinstance(value, PurePath) else value
 
 
 def _as_text(cell: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.io.marker_map import chromosome_key, read_marker_map
 from hsgmrf_genomics.io.rqtl import CrossFile, read_phenotypes
+from hsgmrf_genomics.io.skipped_lines import skipped_lines
 from hsgmrf_genomics.io.table import Table, TableSource
 from hsgmrf_genomics.qtl.codes import Calls
 from hsgmrf_genomics.qtl.cross import Cross
@@ -62,6 +64,7 @@ def assemble_cross(
     phenotypes, ungenotyped = cross_phenotypes(file, pheno)
     stored, x_groups, genotype_notes = store_calls(calls, markers, phenotypes, cross_type)
     dropped = {
+        **skipped_lines(),
         "phenotyped but not genotyped": ungenotyped,
         "markers off the map": unplaced,
         "markers on X, which this design does not model": on_x,
@@ -166,7 +169,8 @@ def _overview(cross: Cross, source: Source) -> str:
 
 
 def _with_checked_map(cross: Cross, sources: dict[str, str], notes: list[str]) -> Cross:
-    notes = notes + [f"Positions in {unit} are from {name}." for unit, name in sources.items()]
+    origins = [f"Positions in {unit} are from {Path(name).name}." for unit, name in sources.items()]
+    notes = notes + origins
     if "bp" in sources and len(unknown := cross.markers["marker"][cross.markers["bp"].isna()]):
         notes.append(f"These markers have no position in bp: {name_a_few(unknown)}.")
     if "cM" not in sources and cross.cross_type not in CROSS_TYPES:

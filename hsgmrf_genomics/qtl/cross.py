@@ -97,9 +97,11 @@ class Cross:
         return any(is_sex_linked(self.cross_type, name) for name in self.markers["chrom"].unique())
 
     def as_table(self) -> Table:
-        """The phenotypes as text, a row for each individual."""
+        """The phenotypes, a row for each individual."""
         unlabelled = self.phenotypes.reset_index(drop=True)
-        return self.phenotype_table or Table.from_frame(unlabelled, "the phenotype table")
+        return self.phenotype_table or Table.from_frame(
+            unlabelled, "the phenotype table", keep_floats=True
+        )
 
     def chromosomes(self) -> Iterator[tuple[str, pd.DataFrame, np.ndarray]]:
         """The name, markers and genotypes of each chromosome."""

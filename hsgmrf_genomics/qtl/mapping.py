@@ -154,7 +154,7 @@ def fit_trait(study: Study, response: Response, seed: int, folds: "Folds | None"
         level=options.level,
         settings=_settings(study, response),
         understood=study.notes(response),
-        dropped={**study.cross.dropped, **dropped},
+        dropped={**study.skipped_lines, **study.cross.dropped, **dropped},
         inputs=[path.resolve() for path in study.files.values()],
         plots=plot_formats(options.plots),
         **assess(model, data, folds, rivals, options.level, finder),

@@ -14,6 +14,7 @@ from hsgmrf_genomics.io.rdata_probabilities import (
     is_saved_by_r,
     read_qtl2_probabilities,
 )
+from hsgmrf_genomics.io.rows import cell_text
 from hsgmrf_genomics.io.table import TableSource
 from hsgmrf_genomics.qtl.assembly import Source, cross_phenotypes, store_calls
 from hsgmrf_genomics.qtl.codes import Calls
@@ -104,7 +105,7 @@ def _design(new: Genotyped, settings: dict[str, Any]) -> Design:
 
 def _columns(markers: pd.DataFrame, loci: pd.DataFrame, most_absent: float) -> np.ndarray:
     """The position among `markers` of each of the fit's loci, or -1."""
-    columns = pd.Index(markers["marker"]).get_indexer(loci["marker"])
+    columns = pd.Index(markers["marker"].map(cell_text)).get_indexer(loci["marker"].map(cell_text))
     absent, total = loci["marker"][(columns < 0) & loci["is_marker"]], loci["is_marker"].sum()
     lacks = f"The genotypes lack {len(absent)} of the fit's {total} markers: {name_a_few(absent)}."
     if len(absent) > most_absent * total:
@@ -164,7 +165,7 @@ def _cross(
 
 def _read(path: Any, pheno: TableSource | None, loci: pd.DataFrame, fit: dict[str, Any]) -> Source:
     design, codes = fit["settings"]["cross_type"], fit["settings"]["genotypes"]
-    chromosomes = loci.set_index("marker")["chrom"]
+    chromosomes = loci.set_index("marker")["chrom"].rename(cell_text)
     return read_source(path, design, codes, pheno is not None, chromosomes, fit["covariate_levels"])
 
 

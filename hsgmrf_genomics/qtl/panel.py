@@ -11,6 +11,7 @@ from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.io.allele_counts import NO_CALL, AlleleCounts
 from hsgmrf_genomics.io.marker_map import LONGEST_CHROMOSOME_CM, chromosome_key
 from hsgmrf_genomics.io.plink import is_plink, read_plink
+from hsgmrf_genomics.io.skipped_lines import recording_skipped_lines, skipped_lines
 from hsgmrf_genomics.io.table import Table, TableSource
 from hsgmrf_genomics.io.text import FilePath
 from hsgmrf_genomics.io.vcf import is_vcf, read_vcf
@@ -68,6 +69,7 @@ def read_allele_counts(path: FilePath) -> AlleleCounts:
     return read_vcf(path) if is_vcf(path) else read_plink(path)
 
 
+@recording_skipped_lines()
 def read_panel(
     path: FilePath, *, pheno: TableSource | None = None, min_maf: float = MIN_MAF
 ) -> Panel:
@@ -86,7 +88,8 @@ def read_panel(
     markers["cM"], map_notes = _genetic_positions(markers)
     markers, unused = _usable(markers, copies, min_maf, path)
     copies = copies[:, markers.index]
-    dropped = {**file.dropped, **unused, "phenotyped but not genotyped": ungenotyped}
+    dropped = {**skipped_lines(), **file.dropped, **unused}
+    dropped["phenotyped but not genotyped"] = ungenotyped
     overview = (
         f"Read a panel from {file.format}: {len(copies):,} individuals, {len(markers):,} usable "
         f"markers, {markers['chrom'].nunique()} chromosomes, {(copies == NO_CALL).mean():.1%} of "

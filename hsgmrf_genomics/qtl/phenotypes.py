@@ -37,8 +37,9 @@ def align_phenotypes(table: Table, ids: list[str], wanted: list[str]) -> tuple[T
             f"No ID in {table.path} ({name_a_few(ids, 3)}) is among the genotyped individuals "
             f"({name_a_few(wanted, 3)})."
         )
-    cells = table.cells.iloc[rows].copy()
-    cells.iloc[rows < 0] = ""
+    cells, is_float = table.cells.iloc[rows].copy(), (table.cells.dtypes == np.float64).to_numpy()
+    for columns, blank in ((is_float, np.nan), (~is_float, "")):
+        cells.iloc[rows < 0, columns] = blank
     unwanted = np.delete(np.array(ids, dtype=object), rows[rows >= 0])
     return replace(table, cells=cells), list(unwanted)
 
@@ -47,14 +48,14 @@ def matched_phenotypes(pheno: TableSource | None, wanted: list[str]) -> tuple[Ta
     """Read a table with a column of IDs, and align it."""
     if pheno is None:
         return Table(pd.DataFrame(index=range(len(wanted))), "the phenotype table"), []
-    table = as_table(pheno, "the phenotype table")
+    table = as_table(pheno, "the phenotype table", keep_floats=True)
     if (column := find_id_column(table, "IID")) is None:
         raise InputError(
             f"{table.path} needs the IDs ({name_a_few(wanted, 3)}) as row names, "
             "or in a column named id or IID."
         )
     if (family := table.find_column("FID")) and not table.cells[column].is_unique:
-        joined = table.cells[family] + "_" + table.cells[column]
+        joined = table.text(family) + "_" + table.text(column)
         table = replace(table, cells=table.cells.assign(**{column: joined}))
     return align_phenotypes(table.without(column), read_ids(table, column), wanted)
 

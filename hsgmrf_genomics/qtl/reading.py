@@ -11,6 +11,7 @@ from hsgmrf_genomics.io.qtl2 import is_qtl2, read_qtl2
 from hsgmrf_genomics.io.qtl2_control import Control
 from hsgmrf_genomics.io.rdata import is_r_file
 from hsgmrf_genomics.io.rqtl import as_cross_file, cross_file_rotations
+from hsgmrf_genomics.io.skipped_lines import recording_skipped_lines
 from hsgmrf_genomics.io.table import Table, TableSource, as_table, read_table
 from hsgmrf_genomics.io.text import FilePath
 from hsgmrf_genomics.qtl.assembly import Source, assemble_cross
@@ -20,6 +21,7 @@ from hsgmrf_genomics.qtl.crosstypes import check_cross_type, check_design
 from hsgmrf_genomics.qtl.qtl2_source import qtl2_source
 
 
+@recording_skipped_lines()
 def read_cross(
     path: TableSource,
     *,

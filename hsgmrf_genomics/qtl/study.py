@@ -12,6 +12,7 @@ from hsgmrf_genomics.annotation import match_chromosomes, read_genes
 from hsgmrf_genomics.errors import DataWarning, InputError, check_level, name_a_few
 from hsgmrf_genomics.io.covariates import labels
 from hsgmrf_genomics.io.rdata_probabilities import is_saved_by_r, read_qtl2_probabilities
+from hsgmrf_genomics.io.skipped_lines import recording_skipped_lines, skipped_lines
 from hsgmrf_genomics.io.table import TableSource
 from hsgmrf_genomics.qtl.assembly import check_map
 from hsgmrf_genomics.qtl.cross import Cross
@@ -49,8 +50,10 @@ class Study:
     annotation: pd.DataFrame | None
     files: dict[str, Path]
     options: Options
+    skipped_lines: dict[str, list[str]]
 
     @classmethod
+    @recording_skipped_lines()
     def read(cls, source: Genotyped | TableSource, options: Options) -> "Study":
         check_level(options.level)
         cross = _cross(source, options)
@@ -68,7 +71,7 @@ class Study:
             for role, path in given.items()
             if isinstance(path, str | os.PathLike)
         }
-        return cls(cross, design, kinship, annotation, files, options)
+        return cls(cross, design, kinship, annotation, files, options, skipped_lines())
 
     def response(self, trait: str) -> Response:
         return build_response(self.cross, self.design, trait, self.kinship, self.options)
@@ -177,5 +180,5 @@ def _annotation(source: TableSource, cross: Genotyped) -> pd.DataFrame:
             f"No genes can be listed for chromosomes {name_a_few(bare)}: "
             "they are not in the annotation, or their markers have no positions in bp."
         )
-        warnings.warn(message, DataWarning, stacklevel=4)
+        warnings.warn(message, DataWarning, stacklevel=5)
     return genes

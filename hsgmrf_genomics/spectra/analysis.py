@@ -9,14 +9,15 @@ import pandas as pd
 
 from hsgmrf_genomics.analysis import Sampling, fit_samples, samples_in_words
 from hsgmrf_genomics.errors import InputError
-from hsgmrf_genomics.io.numbers import is_missing
 from hsgmrf_genomics.io.samples import Samples, SampleSource
+from hsgmrf_genomics.io.skipped_lines import recording_skipped_lines
 from hsgmrf_genomics.spectra.axis import Axis, find_axis, segments
 from hsgmrf_genomics.spectra.findings import Bands
 from hsgmrf_genomics.spectra.preprocessing import Filter, Preprocessing
 from hsgmrf_genomics.spectra.result import SpectraResult
 
 
+@recording_skipped_lines()
 def analyze_spectra(
     spectra: SampleSource,
     trait: Any,
@@ -93,8 +94,7 @@ def analyze_spectra(
 
 def _measured(axis: Axis, samples: Samples, unit: str | None) -> Axis:
     """Without the columns that are empty, as masked water bands are."""
-    cells = samples.candidates.cells[axis.columns].to_numpy()
-    filled = np.asarray(~is_missing(cells).all(axis=0))
+    filled = np.asarray(~samples.candidates.missing(axis.columns).all(axis=0))
     if filled.sum() < 2:
         raise InputError(f"{samples.candidates.path}: the spectrum's columns are empty.")
     return Axis(axis.columns, axis.positions, unit or axis.unit).only(filled)

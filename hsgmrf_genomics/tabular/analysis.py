@@ -14,12 +14,14 @@ from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.io.covariates import holds_numbers
 from hsgmrf_genomics.io.networks import read_network
 from hsgmrf_genomics.io.samples import Samples, SampleSource
+from hsgmrf_genomics.io.skipped_lines import recording_skipped_lines
 from hsgmrf_genomics.io.table import Table
 from hsgmrf_genomics.io.text import files_among
 from hsgmrf_genomics.report.page import counted
 from hsgmrf_genomics.tabular.result import TableResult
 
 
+@recording_skipped_lines()
 def fit_table(
     table: SampleSource,
     trait: Any,
@@ -114,7 +116,7 @@ def _graph(network: pd.DataFrame, names: list[str]) -> tuple[Graph, list[str]]:
             f"Left out {counted(len(network) - len(kept), 'edge')} with names that are not among "
             f"the predictors: {name_a_few(strangers)}."
         )
-        warnings.warn(message, DataWarning, stacklevel=3)
+        warnings.warn(message, DataWarning, stacklevel=4)
     graph = Graph.from_edges(kept[ends.columns], names, signs=kept["sign"], weights=kept["weight"])
     return graph, strangers
 
