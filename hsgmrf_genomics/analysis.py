@@ -16,8 +16,6 @@ from hsgmrf_genomics.report.plot_files import plot_formats
 if TYPE_CHECKING:
     from hsgmrf_genomics.findings import Finder
 
-REGION_RULE = "hpd"
-
 
 @dataclass(frozen=True)
 class Sampling:

@@ -7,7 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from hsgmrf_genomics.errors import name_a_few
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from hsgmrf_genomics.model import HSGMRFRegressor
+
+# The paper's rule, for all but QTL.
+REGION_RULE = "hpd"
 
 
 class Finding(NamedTuple):
@@ -32,13 +37,20 @@ class LinkedSets:
     """Linked sets of predictors, the strongest first. `labels` gives predictors other names."""
 
     noun: str = "region"
-    rule: str = "hpd"
+    rule: str = REGION_RULE
     labels: Mapping[Any, str] = field(default_factory=dict)
 
     def find(self, model: "HSGMRFRegressor", level: float) -> list[Finding]:
-        found = model.regions(level, rule=self.rule)
-        sets = found.sort_values("variance_explained", ascending=False)["members"]
+        sets = strongest_first(model, level, self.rule)["members"]
         return [Finding(name_a_few(self._labelled(members), 4), members) for members in sets]
 
     def _labelled(self, members: tuple[object, ...]) -> list[object]:
         return list(dict.fromkeys(self.labels.get(name, name) for name in members))
+
+
+def strongest_first(
+    model: "HSGMRFRegressor", level: float, rule: str = REGION_RULE
+) -> "pd.DataFrame":
+    """A fit's regions, in the order in which modules and linked sets are numbered."""
+    found = model.regions(level, rule=rule)
+    return found.sort_values("variance_explained", ascending=False, ignore_index=True)

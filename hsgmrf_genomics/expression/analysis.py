@@ -13,7 +13,7 @@ from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.expression.coexpression import Coexpression
 from hsgmrf_genomics.expression.dataset import Dataset
 from hsgmrf_genomics.expression.known import KnownNetwork
-from hsgmrf_genomics.expression.result import KEY, MODULE_RULE, ExpressionResult
+from hsgmrf_genomics.expression.result import KEY, ExpressionResult
 from hsgmrf_genomics.expression.roles import as_columns
 from hsgmrf_genomics.expression.sources import open_source
 from hsgmrf_genomics.findings import LinkedSets
@@ -102,7 +102,7 @@ def analyze_expression(
         data.expression,
         recipe.graph,
         sampling,
-        finder=LinkedSets("module", MODULE_RULE, _gene_names(annotation, data.labels)),
+        finder=LinkedSets("module", labels=_gene_names(annotation, data.labels)),
         settings=settings,
         metadata={"adapter": "table"},  # new samples need no preparation, as for a plain table
         dropped={**recipe.left_out(), "ambiguous names among the operons": index.unplaced},

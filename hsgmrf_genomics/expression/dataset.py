@@ -103,9 +103,8 @@ def _shared_samples(
     matrix: SampleRows, traits: SampleRows
 ) -> tuple[list[int], list[int], dict[str, list[str]]]:
     """The rows in each table of the samples that are in both, and the other samples."""
-    paths, sizes = zip(
-        *((each.table.path, len(each.table.cells)) for each in (matrix, traits)), strict=True
-    )
+    paths = matrix.table.path, traits.table.path
+    sizes = len(matrix.table.cells), len(traits.table.cells)
     if matrix.ids is None and traits.ids is None and sizes[0] == sizes[1]:
         return list(range(sizes[0])), list(range(sizes[0])), {}
     if matrix.ids is None or traits.ids is None:

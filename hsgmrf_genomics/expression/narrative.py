@@ -1,13 +1,18 @@
 """An expression result in plain words and short tables."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from hsgmrf_genomics.findings import REGION_RULE
 from hsgmrf_genomics.report.page import Page, Section, counted
 from hsgmrf_genomics.report.regions import regions_section, strongest, without_blank_columns
-from hsgmrf_genomics.report.rules import rule_in_words
+from hsgmrf_genomics.report.sentences import (
+    covariates_in_words,
+    criterion_in_words,
+    rule_in_words,
+    sampling_in_words,
+)
 
 if TYPE_CHECKING:
     from hsgmrf_genomics.expression.result import ExpressionResult
@@ -42,18 +47,17 @@ def expression_page(result: "ExpressionResult") -> Page:
 
 
 def _answer(result: "ExpressionResult") -> str:
-    modules = result.modules
+    modules, level = result.modules, criterion_in_words(result, REGION_RULE)
     if modules.empty:
-        return (
-            f"No gene is selected for {result.trait} at the {result.percent} credible level. With "
-            "many more genes than samples, a lower level such as 70% is usual for exploring."
-        )
+        hint = " With many more genes than samples, a level such as 70% is usual for exploring."
+        hint = "" if result.model.posterior_.spike else hint
+        return f"No gene is selected for {result.trait} {level}.{hint}"
     top = modules.iloc[0]
     operons = top.get("operons", "")
     inside = f", in operon{'s' * (';' in operons)} {_listed(operons)}" if operons else ""
     return (
-        f"Found {counted(len(modules), 'module')} for {result.trait} at the {result.percent} "
-        f"credible level, holding {counted(len(result.genes), 'gene')}. "
+        f"Found {counted(len(modules), 'module')} for {result.trait} {level}, "
+        f"holding {counted(len(result.genes), 'gene')}. "
         f"{strongest(len(modules), 'module 1')} has {_listed(top['genes'])}{inside}. "
         "These are associations, and need not be causes."
     )
@@ -69,10 +73,8 @@ def _modules(modules: pd.DataFrame) -> Section:
 def _operons(operons: pd.DataFrame) -> Section:
     headings = ["Operon", "Selected", "Of", "Genes", "Modules"]
     cells = operons.astype(str).set_axis(headings, axis=1)
-    section = Section("Operons", cells.replace(";", ", ", regex=True), numeric=["Selected", "Of"])
-    return (
-        replace(section, note="No selected gene is in a known operon.") if cells.empty else section
-    )
+    note = "No selected gene is in a known operon." if cells.empty else ""
+    return Section("Operons", cells.replace(";", ", ", regex=True), note, ["Selected", "Of"])
 
 
 def _genes(genes: pd.DataFrame) -> Section:
@@ -92,15 +94,13 @@ def _genes(genes: pd.DataFrame) -> Section:
 
 
 def _methods(result: "ExpressionResult") -> str:
-    graph, covariates = result.model.graph_, ", ".join(result.settings["covariates"])
-    adjusted = f", with unpenalised covariates ({covariates})" if covariates else ""
+    graph, adjusted = result.model.graph_, covariates_in_words(result)
     folds = " In cross-validation the graph was built again in each fold." if result.cv else ""
     return (
         f"We regressed {result.trait} (n = {result.summary['n_samples']:,}) on the expression of "
         f"{counted(graph.n_nodes, 'gene')} at once{adjusted}, under the {result.model.prior} "
         f"shrinkage prior. {result.settings['graph']}{folds} Modules are "
-        f"{rule_in_words(result.model, 'hpd')}. The credible level was {result.percent}. "
-        f"{result.sampling_in_words()}"
+        f"{rule_in_words(result, REGION_RULE)}. {sampling_in_words(result)}"
     )
 
 

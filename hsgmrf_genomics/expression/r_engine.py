@@ -24,18 +24,18 @@ _WORKER = Path(__file__).with_name("r_worker.py")
 
 def mclust_labels(profiles: Floats, packages: Sequence[str]) -> Ints:
     """The mixture component of each gene. `packages` are checked first, to fail before the wait."""
-    return _call_r("mixture_labels", [(profiles,)], ["mclust", *packages])[0].astype(np.int64)
+    return call_r("mixture_labels", [(profiles,)], ["mclust", *packages])[0].astype(np.int64)
 
 
 def glasso_paths(tasks: Sequence[Task]) -> list[Floats]:
-    return _call_r("precision_path", [(*task, TOLERANCE) for task in tasks], ["glasso"])
+    return call_r("precision_path", [(*task, TOLERANCE) for task in tasks], ["glasso"])
 
 
 def cvglasso_precisions(clusters: Sequence[Floats]) -> list[Floats]:
-    return _call_r("cvglasso_precision", [(values,) for values in clusters], ["CVglasso"])
+    return call_r("cvglasso_precision", [(values,) for values in clusters], ["CVglasso"])
 
 
-def _call_r(function: str, calls: list[tuple[Any, ...]], packages: Sequence[str]) -> list[Floats]:
+def call_r(function: str, calls: list[tuple[Any, ...]], packages: Sequence[str]) -> list[Floats]:
     """Call a function of engine.R once for each tuple of arrays."""
     with tempfile.TemporaryDirectory(prefix="hsgmrf-r-") as folder:
         request, reply = Path(folder, "request"), Path(folder, "reply")

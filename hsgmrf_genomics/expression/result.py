@@ -11,6 +11,7 @@ from hsgmrf_genomics.expression import write_back
 from hsgmrf_genomics.expression.narrative import expression_page
 from hsgmrf_genomics.expression.new_samples import sample_table
 from hsgmrf_genomics.expression.sources import is_anndata
+from hsgmrf_genomics.findings import strongest_first
 from hsgmrf_genomics.io.output import Writer
 from hsgmrf_genomics.report.page import Page
 from hsgmrf_genomics.report.regions import EFFECT_COLUMNS
@@ -19,7 +20,6 @@ from hsgmrf_genomics.report.result import Result
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MODULE_RULE = "hpd"
 KEY, H5AD_FILE = "hsgmrf", "annotated.h5ad"
 
 
@@ -138,8 +138,7 @@ class ExpressionResult(Result):
 
     @cached_property
     def _regions(self) -> pd.DataFrame:
-        found = self.model.regions(self.level, rule=MODULE_RULE)
-        return found.sort_values("variance_explained", ascending=False, ignore_index=True)
+        return strongest_first(self.model, self.level)
 
     @property
     def _labels(self) -> pd.Series:

@@ -122,12 +122,8 @@ def _from_r(
     tables = [name for name, each in objects.items() if isinstance(each, pd.DataFrame)]
     chosen = _choose_matrix(path, {name: frames[name] for name in tables}, holders, layer)
     if not holders or chosen in holders:
-        if (
-            trait is not None
-            and len(frames) > 1
-            and not holders
-            and trait not in frames[chosen].index
-        ):
+        is_nowhere = trait is not None and not holders and trait not in frames[chosen].index
+        if is_nowhere and len(frames) > 1:
             raise InputError(f"{path} has no trait {trait!r} in any of {name_a_few(frames, 20)}.")
         return frames[chosen], None
     if len(holders) > 1:

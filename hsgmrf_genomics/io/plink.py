@@ -1,5 +1,6 @@
 """PLINK's binary genotypes: .bed, .bim and .fam."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -94,7 +95,7 @@ def _phenotypes(samples: Table) -> tuple[Table, list[str]]:
 def _copies(bed: Path, n: int, p: int) -> np.ndarray:
     from bed_reader import open_bed
 
-    expected, size = _HEADER_BYTES + p * -(-n // _CALLS_IN_A_BYTE), bed.stat().st_size
+    expected, size = _HEADER_BYTES + p * math.ceil(n / _CALLS_IN_A_BYTE), bed.stat().st_size
     if size != expected:
         raise InputError(
             f"{bed} has {size:,} bytes, but the {n:,} individuals of its .fam and the {p:,} "

@@ -39,9 +39,8 @@ def in_words(comparison: "Comparison") -> str:
 
 def legend(comparison: "Comparison") -> str:
     main = comparison.main
-    by_inclusion = " (for ising, at an inclusion probability over 0.5)" * (
-        "ising" in comparison.fits
-    )
+    has_ising = "ising" in comparison.fits
+    by_inclusion = " (for ising, at an inclusion probability over 0.5)" if has_ising else ""
     return (
         f"Difference is a prior's MSPE minus that of {main} on the same folds; it counts if it is "
         f"over {_threshold(comparison):.1f} standard errors (SE). The SE tends to be low: it "
@@ -53,25 +52,19 @@ def legend(comparison: "Comparison") -> str:
 
 def cells(comparison: "Comparison") -> pd.DataFrame:
     """The table with its numbers rounded, as text."""
-    rows = []
+    noun, rows = comparison.finder.noun.capitalize(), []
     for row in comparison.table.itertuples():
-        rival = row.prior != comparison.main
-        rows.append(
-            {
-                "Prior": row.prior,
-                "CV-MSPE": figures(row.cv_mspe, 4),
-                "Difference": "+" * (row.difference > 0) + figures(row.difference, 2)
-                if rival
-                else "",
-                "SE": figures(row.difference_se, 2) if rival else "",
-                f"{comparison.finder.noun.capitalize()}s": (
-                    f"{row.n_regions:,}" + rival * f" ({row.n_regions_shared:,})"
-                ),
-                "Selected": f"{row.n_selected:,}" + rival * f" ({row.n_selected_shared:,})",
-                "Converged": _shortfall(row) or "yes",
-            }
-        )
-    return pd.DataFrame(rows)
+        difference, standard_error = "", ""
+        regions, selected = f"{row.n_regions:,}", f"{row.n_selected:,}"
+        if row.prior != comparison.main:
+            difference = ("+" if row.difference > 0 else "") + figures(row.difference, 2)
+            standard_error = figures(row.difference_se, 2)
+            regions += f" ({row.n_regions_shared:,})"
+            selected += f" ({row.n_selected_shared:,})"
+        mspe, converged = figures(row.cv_mspe, 4), _shortfall(row) or "yes"
+        rows.append((row.prior, mspe, difference, standard_error, regions, selected, converged))
+    headings = ["Prior", "CV-MSPE", "Difference", "SE", f"{noun}s", "Selected", "Converged"]
+    return pd.DataFrame(rows, columns=headings)
 
 
 def as_text(comparison: "Comparison") -> str:

@@ -7,7 +7,11 @@ from hsgmrf_genomics.qtl.design import distinct_loci
 from hsgmrf_genomics.qtl.fourway import FOUR_WAY
 from hsgmrf_genomics.qtl.population import MULTI_PARENT
 from hsgmrf_genomics.report.page import counted
-from hsgmrf_genomics.report.rules import rule_in_words
+from hsgmrf_genomics.report.sentences import (
+    covariates_in_words,
+    rule_in_words,
+    sampling_in_words,
+)
 
 if TYPE_CHECKING:
     from hsgmrf_genomics.qtl.result import QTLResult
@@ -19,24 +23,21 @@ _KINSHIP = {"markers": "computed from the markers", "given": "given as a matrix"
 def methods_paragraph(result: "QTLResult") -> str:
     settings = result.summary["settings"]
     design = settings["cross_type"]
-    covariates = ", ".join(settings["covariates"])
-    adjusted = f", with unpenalised covariates ({covariates})" if covariates else ""
     probit = " by a probit model" if settings["family"] == "binary" else ""
     sentences = [
         f"We mapped {result.trait} in {_POPULATIONS.get(design) or design_in_words(design)} "
         f"(n = {result.summary['n_samples']:,}).",
         _genotypes(result),
-        f"The trait was regressed on all loci at once{probit}{adjusted}, under the "
-        f"{settings['prior']} shrinkage prior.",
+        f"The trait was regressed on all loci at once{probit}{covariates_in_words(result)}, "
+        f"under the {settings['prior']} shrinkage prior.",
         settings["weights"] and f"Individuals were weighted by {settings['weights']}.",
         settings["kinship"] in _KINSHIP
         and f"A polygenic term had the kinship {_KINSHIP[settings['kinship']]}, with its variance "
         "estimated by REML.",
         effects_in_words(result),
-        f"The credible level was {result.percent}. "
-        f"Regions are {rule_in_words(result.model, settings['rule'])}, "
+        f"Regions are {rule_in_words(result, settings['rule'])}, "
         "extended halfway to the next locus on each side.",
-        result.sampling_in_words(),
+        sampling_in_words(result),
     ]
     return " ".join(sentence for sentence in sentences if sentence)
 

@@ -8,7 +8,10 @@ from hsgmrf_genomics.qtl.design import map_unit
 from hsgmrf_genomics.qtl.fourway import CONTRASTS, FOUR_WAY
 from hsgmrf_genomics.qtl.methods import effects_in_words, methods_paragraph
 from hsgmrf_genomics.report.page import Page, Section, counted
-from hsgmrf_genomics.report.regions import strongest, without_blank_columns
+from hsgmrf_genomics.report.regions import probability_cells, strongest, without_blank_columns
+from hsgmrf_genomics.report.sentences import (
+    criterion_in_words,
+)
 
 if TYPE_CHECKING:
     from hsgmrf_genomics.qtl.result import QTLResult
@@ -44,10 +47,10 @@ def qtl_page(result: "QTLResult") -> Page:
 
 
 def _answer(result: "QTLResult") -> str:
-    regions = result.regions
+    regions, level = result.regions, criterion_in_words(result, result.settings["rule"])
     if regions.empty:
         return (
-            f"No region affects {result.trait} at the {result.percent} credible level. "
+            f"No region affects {result.trait} {level}. "
             "QTL too small for this study to detect may still exist."
         )
     top = regions.loc[regions["variance_explained"].idxmax()]
@@ -56,8 +59,8 @@ def _answer(result: "QTLResult") -> str:
         distinct = result.genes.drop_duplicates(["chrom", "start", "end", "gene_id"])
         genes = f", holding {counted(len(distinct), 'gene')}"
     return (
-        f"Found {counted(len(regions), 'region')} for {result.trait} at the {result.percent} "
-        f"credible level{genes}. {strongest(len(regions), f'region {top.region}')} peaks at "
+        f"Found {counted(len(regions), 'region')} for {result.trait} {level}{genes}. "
+        f"{strongest(len(regions), f'region {top.region}')} peaks at "
         f"{_position(top['peak'], map_unit(result.loci))} on chromosome {top['chrom']} and "
         f"explains about {top['variance_explained']:.0%} of the variance; there, "
         f"{_highest(result, top)} has the {'higher' if 'terms' not in top else 'highest'} value"
@@ -118,7 +121,7 @@ def _regions(result: "QTLResult") -> Section:
         megabases = regions[["start_bp", "end_bp"]].astype(float).dropna() / 1e6
         columns["Mb"] = _cells("{start_bp:.2f}-{end_bp:.2f}", megabases)
     columns |= _effect_cells(result)
-    columns["Probability"] = _cells("{probability:.3f}", regions).replace("1.000", ">0.999")
+    columns["Probability"] = probability_cells(regions)
     columns["Variance"] = _cells("{variance_explained:.1%}", regions)
     if result.annotation is not None and result.genes is not None:
         searched = regions["start_bp"].notna() & regions["chrom"].isin(result.annotation["chrom"])

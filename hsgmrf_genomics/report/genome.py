@@ -3,6 +3,7 @@
 Matplotlib's cost is per artist, so each row draws its lines and bands as a few collections.
 """
 
+import math
 from itertools import cycle
 
 import numpy as np
@@ -49,7 +50,7 @@ def plot_genome(
     colours = dict(zip(effects["term"].unique(), cycle((EFFECT, *_FURTHER_TERMS))))
     values = effects[["position", "mean", "lower", "upper"]].to_numpy(dtype=float)
     chains = effects.groupby(["chrom", "term"], sort=False).indices
-    key_lines = -(-len(colours) // _KEY_COLUMNS) if len(colours) > 1 else 0
+    key_lines = math.ceil(len(colours) / _KEY_COLUMNS) if len(colours) > 1 else 0
     figure, axes = _stacked_axes(len(rows), _TITLE + key_lines * _KEY_LINE)
     limits = _effect_limits(values[:, 1:])
     for ax, panels in zip(axes, rows, strict=True):

@@ -15,6 +15,8 @@ from hsgmrf_genomics.report.drawing import LONGEST_TITLE, draw_lines, shortened
 
 _RAISES, _LOWERS, _EDGE = "#d9822b", "#2f78b0", "#7b8791"
 _MOST_SHOWN, _SHOWN_IF_NONE, _LONGEST_LABEL, _LAYOUT_STEPS = 40, 10, 22, 200
+# Sizes in inches.
+_WIDTH, _GRAPH_END, _ABOVE, _BELOW, _BESIDE, _ROW, _LETTER = 10, 6.6, 0.6, 0.85, 0.3, 0.19, 0.075
 
 
 def plot_network(
@@ -33,15 +35,27 @@ def plot_network(
     component = connected_components(links != 0)[1]
     order = np.argsort(component, kind="stable")
     nodes, links = effects.iloc[shown[order]], links[np.ix_(order, order)]
-    figure = Figure(figsize=(10, max(4.5, 1.4 + 0.19 * len(nodes))), layout="constrained")
-    left, right = figure.subplots(1, 2, width_ratios=[3, 2])
-    _draw_graph(left, nodes, links, _positions(links, component[order]))
+    figure, left, right = _two_panels(_labels(nodes))
+    shape = left.bbox.width / left.bbox.height
+    _draw_graph(left, nodes, links, _positions(links, component[order], shape))
     _draw_intervals(right, nodes)
     left.set_title(_what_is_shown(int(effects["selected"].sum()), len(nodes)), fontsize=10)
     right.set_xlabel(xlabel, parse_math=False)
-    figure.suptitle(shortened(title, LONGEST_TITLE), fontsize=12, parse_math=False)
-    figure.legend(handles=_key(), loc="outside lower center", ncols=4, frameon=False, fontsize=9)
+    top = 1 - 0.08 / figure.get_figheight()
+    figure.suptitle(shortened(title, LONGEST_TITLE), y=top, size=12, parse_math=False)
+    figure.legend(handles=_key(), loc="lower center", ncols=4, frameon=False, fontsize=9)
     return figure
+
+
+def _two_panels(labels: list[str]) -> tuple[Figure, Axes, Axes]:
+    """Fixed margins spare the extra drawing pass of a layout engine."""
+    height = max(4.5, _ABOVE + _BELOW + _ROW * len(labels))
+    figure = Figure(figsize=(_WIDTH, height))
+    names = _LETTER * max(map(len, labels)) + _BESIDE
+    spans = (names / 2, _GRAPH_END - 1.25 * names), (_GRAPH_END, _WIDTH - _BESIDE)
+    bottom, tall = _BELOW / height, 1 - (_ABOVE + _BELOW) / height
+    left, right = (figure.add_axes((a / _WIDTH, bottom, (b - a) / _WIDTH, tall)) for a, b in spans)
+    return figure, left, right
 
 
 def _strongest(effects: pd.DataFrame) -> np.ndarray:
@@ -58,11 +72,14 @@ def _what_is_shown(n_selected: int, n_shown: int) -> str:
     return f"{n_selected:,} selected{rest}"
 
 
-def _positions(links: np.ndarray, component: np.ndarray) -> np.ndarray:
-    """Components side by side in rows, each in a square whose area grows with its size."""
+def _positions(links: np.ndarray, component: np.ndarray, shape: float) -> np.ndarray:
+    """Components side by side in rows, each in a square whose area grows with its size.
+
+    `shape` is the panel's width over its height.
+    """
     sizes = np.bincount(component)
     sides = np.where(sizes > 1, 1.3 * np.sqrt(sizes), 0) + 1
-    row_width = max(sides.max(), 1.5 * math.sqrt((sides**2).sum()))
+    row_width = max(sides.max(), 1.2 * math.sqrt(shape * (sides**2).sum()))
     places = np.zeros((len(links), 2))
     x = top = row_height = 0.0
     for label in np.argsort(-sizes, kind="stable"):

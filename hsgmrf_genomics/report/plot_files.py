@@ -10,8 +10,8 @@ DPI = 200
 
 def plot_formats(given: str | Iterable[str]) -> tuple[str, ...]:
     """Checked formats, each once, from a list or from text such as "png,pdf"."""
-    names = given if isinstance(given, Iterable) and not isinstance(given, str) else None
-    formats = [str(n).strip().lower() for n in (str(given).split(",") if names is None else names)]
+    is_list = isinstance(given, Iterable) and not isinstance(given, str)
+    formats = [str(name).strip().lower() for name in (given if is_list else str(given).split(","))]
     if unknown := [name for name in formats if name not in FORMATS]:
         choices = ", ".join(FORMATS)
         raise InputError(f"There is no plot format {name_a_few(unknown)}. Choose from {choices}.")

@@ -17,7 +17,7 @@ def regions_section(
         "Effect": regions["effect"].map(signed),
         "Lower": regions["lower"].map(signed),
         "Upper": regions["upper"].map(signed),
-        "Probability": regions["probability"].map("{:.3f}".format).replace("1.000", ">0.999"),
+        "Probability": probability_cells(regions),
     }
     note = (
         "The effect is the sum of the coefficients, each signed as it is linked to the peak, and "
@@ -25,6 +25,11 @@ def regions_section(
     )
     cells = pd.DataFrame({**places, **effects})
     return Section(heading, cells, "" if regions.empty else note, [*numeric, *effects])
+
+
+def probability_cells(regions: pd.DataFrame) -> pd.Series:
+    """Draws cannot show that anything is certain."""
+    return regions["probability"].map("{:.3f}".format).astype(object).replace("1.000", ">0.999")
 
 
 def signed(effect: float) -> str:

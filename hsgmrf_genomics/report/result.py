@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
-from hsgmrf_genomics.errors import check_level, name_a_few
+from hsgmrf_genomics.errors import check_level
 from hsgmrf_genomics.io.output import PROGRAM, Writer, check_folder, write_folder
 from hsgmrf_genomics.io.text_formats import json_ready, write_csv
 from hsgmrf_genomics.report.comparison import comparison_tables, with_comparison
 from hsgmrf_genomics.report.page import Page, Section
 from hsgmrf_genomics.report.plot_files import DPI, plot_files
+from hsgmrf_genomics.report.sentences import convergence_in_words, dropped_in_words
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,13 +29,6 @@ if TYPE_CHECKING:
 
 _COEFFICIENTS, _FIT, _REPORT = "coefficients.csv", "fit.nc", "report.html"
 _HELD_OUT = "cross_validation.csv"
-RULES_IN_WORDS = {
-    "joint": (
-        "narrow sets of neighbours whose summed effect is likely to be real, chosen so that the "
-        "expected share of false ones is at most one minus the level"
-    ),
-    "hpd": "neighbours whose highest-density intervals all exclude zero",
-}
 _LIBRARIES = (PROGRAM, "numpy", "scipy", "pandas", "numba")
 
 
@@ -165,9 +159,9 @@ class Result(ABC):
             **own_parts,
             details=details,
             converged=self.converged,
-            convergence=self.convergence_in_words(),
+            convergence=convergence_in_words(self),
             understood=self.understood,
-            dropped=self.dropped_in_words(),
+            dropped=dropped_in_words(self),
         )
 
     def _whole_page(self) -> Page:
@@ -176,34 +170,6 @@ class Result(ABC):
     def _report_page(self) -> Page:
         page = self._whole_page()
         return with_comparison(page, self.comparison) if self.comparison else page
-
-    def dropped_in_words(self) -> list[str]:
-        return [f"{why} ({len(who)}): {name_a_few(who)}." for why, who in self.dropped.items()]
-
-    def convergence_in_words(self) -> str:
-        n_chains, n_draws, _ = self.model.draws_.shape
-        figures = (
-            f"after {n_chains} chains of {n_draws:,} draws, the largest R-hat is "
-            f"{self.coefficients['rhat'].max():.3f} and the smallest effective sample size is "
-            f"{self.coefficients['ess'].min():,.0f} (seed {self.model.seed_})."
-        )
-        if self.converged:
-            return f"The sampler converged: {figures}"
-        remedy = (
-            f"It stopped at its limit; --draws above {self.model.max_sweeps} gives a longer run."
-            if self.model.n_draws is None
-            else "Raise --draws, or leave it out to sample until convergence."
-        )
-        return f"The sampler DID NOT CONVERGE: {figures} The results are provisional. {remedy}"
-
-    def sampling_in_words(self) -> str:
-        """The end of a methods paragraph."""
-        n_chains, n_draws, _ = self.model.draws_.shape
-        return (
-            f"The posterior was sampled by MCMC with {PROGRAM} {version(PROGRAM)} ({n_chains} "
-            f"chains, {n_draws:,} draws kept from each, seed {self.model.seed_}), and convergence "
-            "was judged by R-hat and the bulk effective sample size of every coefficient."
-        )
 
 
 def check_result_folder(

@@ -113,7 +113,7 @@ def _headings(table: Table) -> dict[str, re.Match[str]]:
 
 
 def _numbered_columns(table: Table) -> list[str]:
-    largest, second, *_ = *numbered_families(table), list[str](), list[str]()
+    largest, second = [*numbered_families(table), [], []][:2]
     if second and len(second) >= min(len(largest) / 2, _REAL_SPECTRUM):
         raise InputError(
             f"{table.path} may hold two spectra: {largest[0]!r} to {largest[-1]!r}, and "

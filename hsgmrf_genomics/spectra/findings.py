@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from hsgmrf_genomics.analysis import REGION_RULE
-from hsgmrf_genomics.findings import Finding
+from hsgmrf_genomics.findings import REGION_RULE, Finding
 
 if TYPE_CHECKING:
     from hsgmrf_genomics.model import HSGMRFRegressor

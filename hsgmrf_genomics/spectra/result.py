@@ -7,11 +7,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from hsgmrf_genomics.analysis import REGION_RULE
+from hsgmrf_genomics.findings import REGION_RULE
 from hsgmrf_genomics.report.page import Page, counted
 from hsgmrf_genomics.report.regions import EFFECT_COLUMNS, regions_section
 from hsgmrf_genomics.report.result import Result
-from hsgmrf_genomics.report.rules import rule_in_words
+from hsgmrf_genomics.report.sentences import (
+    covariates_in_words,
+    criterion_in_words,
+    rule_in_words,
+    sampling_in_words,
+)
 from hsgmrf_genomics.spectra.axis import segments
 from hsgmrf_genomics.spectra.preprocessing import Preprocessing
 
@@ -90,9 +95,9 @@ class SpectraResult(Result):
             findings=regions_section("Bands", places, self.bands, numeric=list(places)),
             methods=(
                 f"We regressed {self.trait} (n = {len(self.observed):,}) on {self.preprocessing}, "
-                f"at all wavelengths at once, under the {self.model.prior} shrinkage prior. Bands "
-                f"are {rule_in_words(self.model, REGION_RULE)}. "
-                f"The credible level was {self.percent}. {self.sampling_in_words()}"
+                f"at all wavelengths at once{covariates_in_words(self)}, under the "
+                f"{self.model.prior} shrinkage prior. "
+                f"Bands are {rule_in_words(self, REGION_RULE)}. {sampling_in_words(self)}"
             ),
         )
 
@@ -100,15 +105,12 @@ class SpectraResult(Result):
         return {BANDS_FILE: self.bands}
 
     def _answer(self) -> str:
-        if self.bands.empty:
+        bands, level = self.bands, f"for {self.trait} {criterion_in_words(self, REGION_RULE)}"
+        if bands.empty:
             return (
-                f"No band stands out for {self.trait} at the {self.percent} credible level. "
+                f"No band stands out {level}. "
                 "Wavelengths that share a signal may still predict it well; --cv tells."
             )
-        top = self.bands.loc[self.bands["variance_explained"].idxmax()]
-        return (
-            f"Found {counted(len(self.bands), 'band')} for {self.trait} at the {self.percent} "
-            f"credible level. {'It' if len(self.bands) == 1 else 'The strongest'} peaks at "
-            f"{top['peak']:g} {self.unit}".rstrip()
-            + "."
-        )
+        peak = f"{bands['peak'][bands['variance_explained'].idxmax()]:g} {self.unit}".rstrip()
+        subject = "It" if len(bands) == 1 else "The strongest"
+        return f"Found {counted(len(bands), 'band')} {level}. {subject} peaks at {peak}."

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hsgmrf_genomics.analysis import REGION_RULE, Sampling, fit_samples, samples_in_words
+from hsgmrf_genomics.analysis import Sampling, fit_samples, samples_in_words
 from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
 from hsgmrf_genomics.findings import LinkedSets
 from hsgmrf_genomics.graph import Graph
@@ -66,7 +66,7 @@ def fit_table(
         X,
         graph,
         sampling,
-        finder=LinkedSets(rule=REGION_RULE),
+        finder=LinkedSets(),
         settings={"inputs": files},
         metadata={"adapter": "table"},
         dropped={**dropped, "names in the edges that are not predictors": strangers},

@@ -6,12 +6,17 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from hsgmrf_genomics.analysis import REGION_RULE
 from hsgmrf_genomics.errors import name_a_few
+from hsgmrf_genomics.findings import REGION_RULE, strongest_first
 from hsgmrf_genomics.report.page import Page, Section, counted
 from hsgmrf_genomics.report.regions import EFFECT_COLUMNS, regions_section, signed, strongest
 from hsgmrf_genomics.report.result import Result
-from hsgmrf_genomics.report.rules import rule_in_words
+from hsgmrf_genomics.report.sentences import (
+    covariates_in_words,
+    criterion_in_words,
+    rule_in_words,
+    sampling_in_words,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,8 +31,7 @@ class TableResult(Result):
     @cached_property
     def regions(self) -> pd.DataFrame:
         """A row for each region, the strongest first. `members` holds a tuple of names."""
-        found = self.model.regions(self.level, rule=REGION_RULE)
-        found = found.sort_values("variance_explained", ascending=False, ignore_index=True)
+        found = strongest_first(self.model, self.level)
         found = found.assign(region=found.index + 1, size=found["members"].map(len))
         return found[["region", "peak", "size", "members", *EFFECT_COLUMNS]]
 
@@ -55,9 +59,9 @@ class TableResult(Result):
             methods=(
                 f"We regressed {self.trait} (n = {self.summary['n_samples']:,}) on "
                 f"{counted(graph.n_nodes, 'predictor')} joined by "
-                f"{counted(graph.n_edges, 'edge')}, under the {self.model.prior} shrinkage prior. "
-                f"Regions are {rule_in_words(self.model, REGION_RULE)}. "
-                f"The credible level was {self.percent}. {self.sampling_in_words()}"
+                f"{counted(graph.n_edges, 'edge')}{covariates_in_words(self)}, under the "
+                f"{self.model.prior} shrinkage prior. "
+                f"Regions are {rule_in_words(self, REGION_RULE)}. {sampling_in_words(self)}"
             ),
         )
 
@@ -66,7 +70,7 @@ class TableResult(Result):
         return {REGIONS_FILE: regions, EDGES_FILE: self.model.graph_.to_frame()}
 
     def _answer(self) -> str:
-        regions, level = self.regions, f"for {self.trait} at the {self.percent} credible level"
+        regions, level = self.regions, f"for {self.trait} {criterion_in_words(self, REGION_RULE)}"
         if regions.empty:
             return f"No predictor is selected {level}. Weaker effects may still exist."
         return (
@@ -82,4 +86,6 @@ class TableResult(Result):
         cells.insert(0, "region", [str(number) for number in members["region"]])
         cells.columns = ["Region", "Predictor", "Effect", "Lower", "Upper"]
         numeric = list(cells.columns.drop("Predictor"))
-        return Section("Selected predictors", cells, "", numeric, True, choose_by="Region")
+        return Section(
+            "Selected predictors", cells, numeric=numeric, searchable=True, choose_by="Region"
+        )

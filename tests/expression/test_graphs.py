@@ -16,7 +16,7 @@ from hsgmrf_genomics.expression.coexpression import ENGINES, Coexpression
 from hsgmrf_genomics.expression.glasso import precision_path
 from hsgmrf_genomics.expression.known import KnownNetwork
 from hsgmrf_genomics.expression.penalty import Task, precision_edges
-from hsgmrf_genomics.expression.r_engine import _call_r, glasso_paths
+from hsgmrf_genomics.expression.r_engine import call_r, glasso_paths
 
 PENALTIES = np.array([0.6, 0.3, 0.1, 0.02])
 
@@ -103,17 +103,17 @@ def test_an_interrupt_leaves_no_child(monkeypatch):
 
     monkeypatch.setattr(subprocess.Popen, "communicate", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        _call_r("mixture_labels", [], [])
+        call_r("mixture_labels", [], [])
     assert children[0].returncode == -signal.SIGKILL
 
 
 def test_what_r_lacks_comes_with_its_remedy(r_engine, monkeypatch, tmp_path):
     with pytest.raises(InputError, match=r'install.packages\("notInstalled"\)'):
-        _call_r("mixture_labels", [], ["notInstalled"])
+        call_r("mixture_labels", [], ["notInstalled"])
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.delenv("R_HOME", raising=False)
     with pytest.raises(InputError, match="R was not found"):
-        _call_r("mixture_labels", [], [])
+        call_r("mixture_labels", [], [])
 
 
 @pytest.mark.parametrize(
