@@ -11,8 +11,9 @@ from hsgmrf_genomics.sampler.factor import ROUNDING
 from hsgmrf_genomics.sampler.problem import Problem
 from hsgmrf_genomics.sampler.state import WINDOW, State, Tally, Tuning
 
-# Warm-up starts with short stages, for as long as a global scale grows by this factor in one.
-SHORT_STAGE, MOST_SHORT_STAGES, STILL_CLIMBING = 5, 40, 1.3
+# Warm-up starts with short stages, for as long as a global scale changes by this factor in one.
+SHORT_STAGE, MOST_SHORT_STAGES, STILL_MOVING = 5, 40, 1.3
+LOOSE_START = 6.0  # in standard errors of a lone standardised predictor
 # A row is active once its prior sd exceeds this many standard errors of its value.
 ACTIVE_FROM = 0.9
 MOST_ACTIVE = 160
@@ -30,15 +31,21 @@ ENTANGLED_BELOW = 0.2
 
 
 def first_state(problem: Problem, rng: Generator) -> State:
-    """Scales from the prior, around a global scale at which about ten rows matter."""
+    """Scales from the prior, around a global scale at which about ten rows matter.
+
+    A term with cycles starts loose instead. A chain that has fused a dense group cannot cut all
+    the edges between its halves at once, however much better that would fit.
+    """
     data = problem.data
     n_nodes = len(problem.forest.order)
     reach = np.bincount(data.term[:n_nodes], np.sqrt(data.squares[:n_nodes]))
     noise_sd = math.sqrt((data.noise_scale + data.response @ data.response / 2) / data.noise_shape)
     if len(problem.liability.side):
         noise_sd = 1.0
-    global_scale = noise_sd * 10 / (10 + reach) * np.exp(rng.normal(0, 0.7, len(reach)))
-    local_scale = np.abs(rng.standard_cauchy(len(data.term)))
+    ratio = 10 / (10 + reach)
+    ratio[problem.cyclic_terms] = LOOSE_START / math.sqrt(2 * data.noise_shape)
+    global_scale = noise_sd * ratio * np.exp(rng.normal(0, 0.7, len(reach)))
+    local_scale = np.where(data.free, np.abs(rng.standard_cauchy(len(data.term))), 1.0)
     value = np.zeros(len(data.term))
     return State(value, local_scale, global_scale, np.array([noise_sd]))
 
@@ -64,7 +71,7 @@ class Tuner:
         for stage in range(MOST_SHORT_STAGES):
             before = self.ratio
             yield SHORT_STAGE
-            if stage and (self.ratio < STILL_CLIMBING * before).all():
+            if stage and np.abs(np.log(self.ratio / before)).max() < math.log(STILL_MOVING):
                 break
 
     def learn(self, tallies: Sequence[Tally], sweeps: int) -> None:

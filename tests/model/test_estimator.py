@@ -8,7 +8,15 @@ import pytest
 from scipy import stats
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from hsgmrf_genomics import ConvergenceWarning, DataWarning, Graph, HSGMRFRegressor, InputError
+from hsgmrf_genomics import (
+    ConvergenceWarning,
+    DataWarning,
+    Graph,
+    HSGMRFRegressor,
+    InputError,
+    simulation,
+)
+from hsgmrf_genomics.expression.coexpression import Coexpression
 from hsgmrf_genomics.model import PRIORS
 from hsgmrf_genomics.model.progress import Progress
 
@@ -214,3 +222,11 @@ def test_raw_spectra_keep_their_precision(data_dir):
     model = fit(X, y, n_draws=200)
     misfit = np.std(y - model.predict(X))
     assert 0.8 < misfit / model.posterior_.noise_sd.mean() < 1 and misfit < 2
+
+
+def test_wrong_edges_between_cliques_do_not_trap_the_chains():
+    data = simulation.stars(8, linked="all", rho=0.9)
+    graph = Coexpression(min_correlation=0.2).graph(pd.DataFrame(data.X))
+    model = HSGMRFRegressor(graph, random_state=0).fit(data.X, data.y)
+    # Fused groups leave three times the true noise.
+    assert (model.posterior_.noise_sd.mean(axis=1) < 1.5 * data.noise_sd).all()
