@@ -10,13 +10,15 @@ from hsgmrf_genomics.cli import dataset, demo, expression, fit, predict, qtl, sp
 from hsgmrf_genomics.cli.common import check_optional_files
 from hsgmrf_genomics.errors import ConvergenceWarning, InputError
 
-_FAILED, _INTERRUPTED = 1, 130
+_FAILED, _BAD_COMMAND_LINE, _INTERRUPTED = 1, 2, 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
-    options = vars(_parser().parse_args(argv))
-    run = options.pop("run")
+    parser = _parser()
+    options = vars(parser.parse_args(argv))
+    if (run := options.pop("run", None)) is None:
+        parser.exit(_BAD_COMMAND_LINE, parser.format_help())
     gc.set_threshold(200_000)  # by default, collections take a tenth of a short run
     try:
         with warnings.catch_warnings():
@@ -58,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
         default=argparse.SUPPRESS,
         help="show the version and exit",
     )
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for command in (demo, qtl, spectra, expression, fit, predict, dataset):
         name = command.__name__.rpartition(".")[2]
         # An option that is not given is not passed on, so each default is the library's own.

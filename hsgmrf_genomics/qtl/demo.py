@@ -60,8 +60,7 @@ class Simulation:
         calls = np.array(["-", *self.cross.alleles])[self.cross.genotypes]
         lines = pd.DataFrame(calls, self.cross.phenotypes.index, markers.index)
         header = markers[["chrom", "cM"]].T.set_axis(["", ""])
-        table = pd.concat([header, lines])
-        table.insert(0, TRAIT, ["", "", *self.cross.phenotypes[TRAIT]])
+        table = pd.concat([header, lines.join(self.cross.phenotypes)])[[TRAIT, *markers.index]]
         table.to_csv(path, index_label="id")
 
 
