@@ -1,6 +1,7 @@
 """The errors and warnings that the package raises on purpose."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Hashable, Iterable
 
 
 class InputError(ValueError):
@@ -20,6 +21,11 @@ def name_a_few(offenders: Iterable[object], most: int = 5) -> str:
     names = [repr(str(offender)) for offender in offenders]
     shown = ", ".join(names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def name_repeats(names: Iterable[Hashable]) -> str:
+    """Quote the first few names that occur more than once; "" if all are distinct."""
+    return name_a_few(name for name, count in Counter(names).items() if count > 1)
 
 
 def check_level(level: float) -> float:

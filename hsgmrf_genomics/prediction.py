@@ -10,7 +10,7 @@ import pandas as pd
 
 from hsgmrf_genomics.errors import InputError, check_level
 from hsgmrf_genomics.io.covariates import encode_covariates
-from hsgmrf_genomics.io.samples import SampleSource, SampleTable
+from hsgmrf_genomics.io.sample_table import SampleSource, SampleTable
 from hsgmrf_genomics.io.text import FilePath
 
 if TYPE_CHECKING:

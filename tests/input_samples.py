@@ -14,7 +14,8 @@ from hsgmrf_genomics.expression.roles import Roles
 from hsgmrf_genomics.expression.sources import open_source
 from hsgmrf_genomics.io.covariates import encode_covariates, holds_numbers
 from hsgmrf_genomics.io.networks import read_network
-from hsgmrf_genomics.io.samples import Samples, SampleTable, complete_numbers
+from hsgmrf_genomics.io.sample_table import SampleTable, complete_numbers
+from hsgmrf_genomics.io.samples import Samples
 from hsgmrf_genomics.qtl.design import trait_and_covariates
 from hsgmrf_genomics.qtl.kinship import kinship_among, read_kinship
 from hsgmrf_genomics.qtl.phenotypes import matched_phenotypes

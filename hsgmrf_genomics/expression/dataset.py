@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
+from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few, name_repeats
 from hsgmrf_genomics.expression import layout
 from hsgmrf_genomics.expression.layout import SampleRows
 from hsgmrf_genomics.expression.roles import Roles
@@ -17,7 +17,8 @@ from hsgmrf_genomics.expression.sources import Source
 from hsgmrf_genomics.expression.traits import read_traits
 from hsgmrf_genomics.io.column_names import distinct_names
 from hsgmrf_genomics.io.ids import match_ids
-from hsgmrf_genomics.io.samples import Samples, complete_numbers, label_columns
+from hsgmrf_genomics.io.sample_table import complete_numbers, label_columns
+from hsgmrf_genomics.io.samples import Samples
 from hsgmrf_genomics.io.table import Table
 from hsgmrf_genomics.report.page import counted
 
@@ -79,10 +80,10 @@ def from_anndata(
 
 def anndata_rows(source: Source) -> SampleRows:
     names = source.adata.obs_names
-    if names.has_duplicates:
+    if repeated := name_repeats(names):
         raise InputError(
-            f"{source.table.path} has several samples named "
-            f"{name_a_few(names[names.duplicated()])}. Call obs_names_make_unique()."
+            f"{source.table.path} has several samples named {repeated}. "
+            "Call obs_names_make_unique()."
         )
     return SampleRows(source.table.part(columns=slice(1, None)), list(names))
 
@@ -157,6 +158,6 @@ def _in_words(matrix: SampleRows, traits: SampleRows, labels: Sequence[str]) -> 
     notes = [f"Read {counted(len(labels), 'gene')} in {lie}, {ends}."]
     if traits is not matrix and traits.ids is None:
         notes.append("Neither table names its samples, so they were matched by their order.")
-    if len(repeated := pd.Index(labels)[pd.Index(labels).duplicated()].unique()):
-        notes.append(f"Repeated names were kept apart as NAME.2 and so on: {name_a_few(repeated)}.")
+    if repeated := name_repeats(labels):
+        notes.append(f"Repeated names were kept apart as NAME.2 and so on: {repeated}.")
     return notes

@@ -9,7 +9,7 @@ from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.io.frames import text_grid
 from hsgmrf_genomics.io.ids import find_id_column, id_key, read_ids
 from hsgmrf_genomics.io.numbers import count_numbers
-from hsgmrf_genomics.io.samples import label_columns
+from hsgmrf_genomics.io.sample_table import label_columns
 from hsgmrf_genomics.io.table import Table
 
 _GENE_COLUMNS = ("gene", "gene_id", "probe", "probe_id", "ID_REF", "symbol", "gene_name", "entrez")

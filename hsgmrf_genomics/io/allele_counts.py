@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.errors import InputError, name_repeats
 from hsgmrf_genomics.io.table import Table
 from hsgmrf_genomics.limits import check_memory, gigabytes
 
@@ -40,6 +40,6 @@ def with_distinct_names(markers: pd.DataFrame, label: object) -> pd.DataFrame:
     pairs = zip(markers["allele"], markers["other_allele"], strict=True)
     alleles = [":" + ":".join(sorted(pair)) for pair in pairs]
     names = names.mask(names.duplicated(keep=False), names + alleles)
-    if (repeated := names.duplicated()).any():
-        raise InputError(f"{label}: these markers repeat: {name_a_few(names[repeated].unique())}.")
+    if repeated := name_repeats(names):
+        raise InputError(f"{label}: these markers repeat: {repeated}.")
     return markers.assign(marker=names)

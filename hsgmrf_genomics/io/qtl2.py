@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
+from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few, name_repeats
 from hsgmrf_genomics.io.ids import read_ids
 from hsgmrf_genomics.io.qtl2_control import CONTROL_SUFFIXES, Control
 from hsgmrf_genomics.io.table import Table
@@ -101,11 +101,9 @@ def _map(sheets: list[Table]) -> pd.DataFrame | None:
 
 
 def _refuse_repeats(names: pd.Index, sheets: list[Table]) -> None:
-    if names.has_duplicates:
-        raise InputError(
-            f"These names repeat in {name_a_few(sheet.path for sheet in sheets)}: "
-            f"{name_a_few(names[names.duplicated()].unique())}."
-        )
+    if repeated := name_repeats(names):
+        paths = name_a_few(sheet.path for sheet in sheets)
+        raise InputError(f"These names repeat in {paths}: {repeated}.")
 
 
 def _codes(control: Control) -> dict[str, int]:

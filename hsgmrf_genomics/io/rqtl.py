@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
+from hsgmrf_genomics.errors import DataWarning, InputError, name_repeats
 from hsgmrf_genomics.io.ids import find_id_column, id_key, read_ids
 from hsgmrf_genomics.io.marker_map import CHROMOSOME_NAMES, positions_in, unit_named
 from hsgmrf_genomics.io.numbers import is_missing, is_number
@@ -153,11 +153,9 @@ def _count_phenotypes(table: Table) -> int:
 
 
 def require_marker_names(calls: Table) -> None:
-    names = pd.Index(calls.header)
-    if "" in names:
+    if "" in calls.header:
         raise InputError(f"{calls.path}: marker {calls.header.index('') + 1} has no name.")
-    if names.has_duplicates:
-        repeated = name_a_few(names[names.duplicated()].unique())
+    if repeated := name_repeats(calls.header):
         raise InputError(f"{calls.path}: these marker names repeat: {repeated}. Rename them.")
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
-from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.errors import InputError, name_a_few, name_repeats
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.model.relatedness import Kinship
 from hsgmrf_genomics.model.scaling import Observations
@@ -17,9 +17,8 @@ def check_numeric(table: Any, what: str) -> None:
     """Name the column and row of a DataFrame's first value that is not a number."""
     if not isinstance(table, pd.DataFrame):
         return
-    if table.columns.has_duplicates:
-        repeated = table.columns[table.columns.duplicated()].unique()
-        raise InputError(f"{what} has more than one column named {name_a_few(repeated)}.")
+    if repeated := name_repeats(table.columns):
+        raise InputError(f"{what} has more than one column named {repeated}.")
     for name, column in table.select_dtypes(exclude=["number", "bool"]).items():
         texts = column[column.map(lambda value: isinstance(value, str)).astype(bool)]
         wrong = texts[pd.to_numeric(texts.astype(object), errors="coerce").isna()]
@@ -52,9 +51,8 @@ def in_row_order(table: Any, X: Any, what: str) -> Any:
     missing = X.index[~X.index.isin(table.index)]
     if len(missing):
         raise InputError(f"{what} has no row for X's samples {name_a_few(missing)}.")
-    if table.index.has_duplicates:
-        repeated = table.index[table.index.duplicated()].unique()
-        raise InputError(f"{what} has several rows for {name_a_few(repeated)}.")
+    if repeated := name_repeats(table.index):
+        raise InputError(f"{what} has several rows for {repeated}.")
     return table.loc[X.index]
 
 

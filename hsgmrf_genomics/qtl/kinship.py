@@ -8,7 +8,7 @@ import pandas as pd
 
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.io.ids import match_ids, read_ids
-from hsgmrf_genomics.io.samples import complete_numbers
+from hsgmrf_genomics.io.sample_table import complete_numbers
 from hsgmrf_genomics.io.table import TableSource, read_table
 
 Kinship: TypeAlias = pd.DataFrame | str | None

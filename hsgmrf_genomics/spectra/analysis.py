@@ -9,9 +9,11 @@ import pandas as pd
 
 from hsgmrf_genomics.analysis import Sampling, fit_samples, samples_in_words
 from hsgmrf_genomics.errors import InputError
-from hsgmrf_genomics.io.samples import Samples, SampleSource
+from hsgmrf_genomics.io.sample_table import SampleSource
+from hsgmrf_genomics.io.samples import Samples
 from hsgmrf_genomics.io.skipped_lines import recording_skipped_lines
-from hsgmrf_genomics.spectra.axis import Axis, find_axis, segments
+from hsgmrf_genomics.io.text import files_among
+from hsgmrf_genomics.spectra.axis import Axis, find_axis, is_range, segments
 from hsgmrf_genomics.spectra.findings import Bands
 from hsgmrf_genomics.spectra.preprocessing import Filter, Preprocessing
 from hsgmrf_genomics.spectra.result import SpectraResult
@@ -71,20 +73,21 @@ def analyze_spectra(
     measured = pd.DataFrame(samples.predictors(axis.columns), samples.y.index, axis.positions)
     values, found = steps.apply(measured)
     names = _predictor_names(axis, found)
+    files = files_among(spectra, None if is_range(wavelengths) else wavelengths)
     fields = fit_samples(
         samples,
         pd.DataFrame(values, samples.y.index, names),
         found.chain(names),
         sampling,
         finder=Bands(axis.unit),
-        settings={"inputs": samples.files, "unit": axis.unit, **asdict(steps)},
+        settings={"inputs": files, "unit": axis.unit, **asdict(steps)},
         metadata={"adapter": "spectra", **asdict(axis), "preprocessing": asdict(steps)},
         dropped=_unused_columns(samples, stated, axis, found),
     )
     return SpectraResult(
         **fields,
         understood=[*_axis_in_words(axis, steps), samples_in_words(samples)],
-        inputs=samples.files,
+        inputs=files,
         spectra=measured,
         observed=samples.y,
         unit=axis.unit,

@@ -1,6 +1,5 @@
 """Which columns are the spectrum, and where each lies on its axis."""
 
-import os
 import re
 import unicodedata
 import warnings
@@ -14,8 +13,9 @@ import pandas as pd
 from scipy.ndimage import median_filter
 
 from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
-from hsgmrf_genomics.io.samples import complete_numbers
+from hsgmrf_genomics.io.sample_table import complete_numbers
 from hsgmrf_genomics.io.table import Table, read_table
+from hsgmrf_genomics.io.text import is_path
 
 # A step this many times the usual one nearby is a gap. Rounded headers give steps of 1 and 2.
 GAP_FACTOR, _NEARBY_STEPS = 3, 11
@@ -132,9 +132,14 @@ def _chosen_columns(table: Table, columns: str | Sequence[str]) -> list[str]:
     return names[first : last + 1]
 
 
+def is_range(wavelengths: Any) -> re.Match[str] | None:
+    """Whether they are given as START:END."""
+    return re.fullmatch(r"([-\d.]+):([-\d.]+)", str(wavelengths))
+
+
 def _given_positions(wavelengths: Any, count: int) -> np.ndarray:
-    ends = re.fullmatch(r"([-\d.]+):([-\d.]+)", str(wavelengths))
-    if isinstance(wavelengths, str | os.PathLike) and not ends:
+    ends = is_range(wavelengths)
+    if is_path(wavelengths) and not ends:
         listed = read_table(wavelengths, header=False)
         wavelengths = complete_numbers(listed, list(listed.cells)).squeeze()
     try:

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from hsgmrf_genomics.analysis import Sampling, fit_samples, samples_in_words
-from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
+from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few, name_repeats
 from hsgmrf_genomics.findings import LinkedSets
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.io.covariates import holds_numbers
 from hsgmrf_genomics.io.networks import read_network
-from hsgmrf_genomics.io.samples import Samples, SampleSource
+from hsgmrf_genomics.io.sample_table import SampleSource
+from hsgmrf_genomics.io.samples import Samples
 from hsgmrf_genomics.io.skipped_lines import recording_skipped_lines
 from hsgmrf_genomics.io.table import Table
 from hsgmrf_genomics.io.text import files_among
@@ -79,9 +80,7 @@ def _predictor_columns(
     table: Table, ignore: str | Sequence[str]
 ) -> tuple[list[str], dict[str, list[str]]]:
     ignored = [table.column(name) for name in ([ignore] if isinstance(ignore, str) else ignore)]
-    header = pd.Index(table.header)
-    if header.has_duplicates:
-        repeated = name_a_few(header[header.duplicated()].unique())
+    if repeated := name_repeats(table.header):
         raise InputError(f"{table.path} has several columns named {repeated}. Rename all but one.")
     numeric = {name: holds_numbers(table, name) for name in table.cells if name not in ignored}
     if not any(numeric.values()):

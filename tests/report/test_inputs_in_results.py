@@ -12,6 +12,7 @@ from report_cases import QUICK, inbred_lines, marker_map
 from hsgmrf_genomics import (
     HSGMRFRegressor,
     analyze_expression,
+    analyze_spectra,
     fit_table,
     load_fit,
     map_qtl,
@@ -117,3 +118,11 @@ def test_an_ising_fit_is_worded_by_inclusion(tmp_path):
         page = result.page()
         assert "inclusion" in page.answer and "credible level" not in page.answer
         assert "inclusion" in page.methods and "exclude zero" not in page.methods
+
+
+def test_a_file_of_wavelengths_counts_as_an_input(tmp_path):
+    rng, path = np.random.default_rng(0), tmp_path / "axis.txt"
+    path.write_text("".join(f"{900 + 2 * i}\n" for i in range(8)))
+    given = rng.normal(size=(20, 8)), rng.normal(size=20)
+    assert analyze_spectra(*given, wavelengths=path, **QUICK).inputs == [path.resolve()]
+    assert analyze_spectra(*given, wavelengths="900:914", **QUICK).inputs == []
