@@ -42,4 +42,4 @@ def with_distinct_names(markers: pd.DataFrame, label: object) -> pd.DataFrame:
     names = names.mask(names.duplicated(keep=False), names + alleles)
     if repeated := name_repeats(names):
         raise InputError(f"{label}: these markers repeat: {repeated}.")
-    return markers.assign(marker=names)
+    return markers.assign(marker=names).infer_objects()  # the same dtypes from every reader
