@@ -39,7 +39,9 @@ def align_phenotypes(table: Table, ids: list[str], wanted: list[str]) -> tuple[T
         )
     cells, is_float = table.cells.iloc[rows].copy(), (table.cells.dtypes == np.float64).to_numpy()
     for columns, blank in ((is_float, np.nan), (~is_float, "")):
-        cells.iloc[rows < 0, columns] = blank
+        # By position, as pandas 3 cannot take a mask of the columns if the only one is text.
+        if columns.any():
+            cells.iloc[rows < 0, np.flatnonzero(columns)] = blank
     unwanted = np.delete(np.array(ids, dtype=object), rows[rows >= 0])
     return replace(table, cells=cells), list(unwanted)
 
