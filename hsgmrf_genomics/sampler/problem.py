@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 
 from hsgmrf_genomics.sampler.blocks import Blocks, plan_blocks
 from hsgmrf_genomics.sampler.compiled import Floats, Ints
@@ -18,10 +18,9 @@ from hsgmrf_genomics.sampler.coordinates import (
     span,
     sum_subtrees,
 )
+from hsgmrf_genomics.sampler.partners import Partners, find_partners
 
 LARGEST_GRAM = 2500
-PARTNERS = 16
-PARTNER_WINDOW = 4096
 
 
 class NoisePrior(NamedTuple):
@@ -45,17 +44,6 @@ class Data(NamedTuple):
     free: np.ndarray  # whether each row is free
     noise_shape: float  # with half the degrees of freedom added
     noise_scale: float  # with half the squares that no column can reach added
-
-
-class Partners(NamedTuple):
-    """Rows with much the same column, which may swap roles. The weights are symmetric.
-
-    Row r owns entries start[r] to start[r + 1]; entry i's weight is running[i + 1] - running[i].
-    """
-
-    start: Ints
-    row: Ints
-    running: Floats
 
 
 class Liability(NamedTuple):
@@ -120,7 +108,7 @@ def build_problem(
     by_block = (columns[a:b] for a, b in pairwise(n_nodes + blocks.start))
     block_grams = np.concatenate([np.empty(0), *((block @ block.T).ravel() for block in by_block)])
     movable = np.flatnonzero(data.free[:n_nodes] & (data.squares[:n_nodes] > 0))
-    partners = _find_partners(data, movable, n_nodes)
+    partners = find_partners(data.columns, movable, n_nodes)
     graph = (forest, incidence(forest), np.unique(forest.term[cyclic]))
     return Problem(data, *graph, blocks, block_grams, movable, partners, liability)
 
@@ -132,20 +120,3 @@ def compress(X: Floats, y: Floats) -> tuple[Floats, Floats, float]:
         return X, np.array(y), 0.0
     triangle = linalg.qr(np.column_stack([X, y]), mode="raw", overwrite_a=True)[1]
     return triangle[:p, :p], triangle[:p, p].copy(), float(triangle[p, p] ** 2)
-
-
-def _find_partners(data: Data, rows: Ints, n_nodes: int) -> Partners:
-    """Pair each row with those most correlated with it, the closest most heavily."""
-    weights = sparse.csr_array((n_nodes, n_nodes))
-    for window in np.array_split(rows, -(-len(rows) // PARTNER_WINDOW)) if len(rows) > 1 else ():
-        unit = (data.columns[window] / np.sqrt(data.squares[window, None])).astype(np.float32)
-        distance = -np.abs(unit @ unit.T)
-        np.fill_diagonal(distance, 1)
-        count = min(PARTNERS, len(window) - 1)
-        nearest = np.argpartition(distance, count - 1)[:, :count]
-        rank = np.take_along_axis(distance, nearest, axis=1).argsort().argsort()
-        pairs = (np.repeat(window, count), window[nearest.ravel()])
-        weights += sparse.csr_array((1 / (2 + rank.ravel()), pairs), weights.shape)
-    weights += weights.T
-    running = np.append(0.0, np.cumsum(weights.data))
-    return Partners(weights.indptr.astype(np.int64), weights.indices.astype(np.int64), running)

@@ -11,7 +11,8 @@ from hsgmrf_genomics.sampler.active import activate, hold, release
 from hsgmrf_genomics.sampler.compiled import dot, inner
 from hsgmrf_genomics.sampler.factor import Factor, active_evidence, held_evidence, project, rescale
 from hsgmrf_genomics.sampler.held import draw_value, log_evidence
-from hsgmrf_genomics.sampler.problem import Data, Partners
+from hsgmrf_genomics.sampler.partners import Partners
+from hsgmrf_genomics.sampler.problem import Data
 from hsgmrf_genomics.sampler.state import State, Tuning, unit_variance
 
 ATTEMPTS_PER_ROW = 5

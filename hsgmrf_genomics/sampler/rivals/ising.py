@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from hsgmrf_genomics.sampler.compiled import Floats, Ints, dot, inner, kernel
+from hsgmrf_genomics.sampler.partners import most_alike
 from hsgmrf_genomics.sampler.rivals.envelope import adjacency
 from hsgmrf_genomics.sampler.rivals.inverse import (
     Inverse,
@@ -30,7 +31,6 @@ from hsgmrf_genomics.sampler.rivals.regression import (
 )
 
 SUBSTITUTES = 12
-SUBSTITUTE_BATCH = 256
 SWAPS_EACH = 6  # tries in a sweep for each included predictor
 MOST_SWAPS = 200
 
@@ -69,20 +69,8 @@ class IsingState(NamedTuple):
 
 def build_ising(columns: Floats, edges: Ints, couplings: Floats, log_odds: float) -> Ising:
     links = adjacency(edges, couplings, len(columns))
-    return Ising(log_odds, Lists.of(links), Lists.of(_most_alike(columns)))
-
-
-def _most_alike(columns: Floats) -> sparse.csr_array:
-    """Links from each column to those most correlated with it."""
-    p, lengths = len(columns), np.linalg.norm(columns, axis=1, keepdims=True)
-    unit, count = (columns / np.maximum(lengths, 1e-30)).astype(np.float32), min(SUBSTITUTES + 1, p)
-    nearest = [
-        np.argpartition(np.abs(batch @ unit.T), -count)[:, -count:].copy()
-        for batch in np.array_split(unit, -(-p // SUBSTITUTE_BATCH))
-    ]
-    pairs = np.column_stack([np.arange(p).repeat(count), np.concatenate(nearest).ravel()])
-    pairs = pairs[pairs[:, 0] != pairs[:, 1]]
-    return adjacency(pairs, np.ones(len(pairs)), p)
+    substitutes = most_alike(columns, np.arange(len(columns)), SUBSTITUTES)
+    return Ising(log_odds, Lists.of(links), Lists.of(substitutes))
 
 
 @kernel
