@@ -33,6 +33,9 @@ class Graph:
     weights : an edge of weight w divides the prior variance of its difference by w.
     chosen_roots : indices of the roots that the user set; see `roots`.
     positions : where each node lies along its chain (cM, nm), if known.
+    node_scales : factors on each node's prior scale under "hs-map" and "hs-map+gmrf", if any.
+    alternatives : (sets, size) indices that cover the nodes, if each set's columns sum to one, as
+        a locus's founders do. Under "hs-map" a set shares its scale, and its effects sum to zero.
     """
 
     nodes: pd.Index
@@ -41,6 +44,8 @@ class Graph:
     weights: NDArray[np.float64]
     chosen_roots: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
     positions: NDArray[np.float64] | None = None
+    node_scales: NDArray[np.float64] | None = None
+    alternatives: NDArray[np.int64] | None = None
 
     @classmethod
     def empty(cls, nodes: int | Iterable[Hashable]) -> Self:
@@ -205,12 +210,15 @@ class Graph:
         index = checks.node_index(names)
         checks.same_names(self.nodes, index)
         new_place = index.get_indexer(self.nodes)
+        old_place = np.argsort(new_place)
         return replace(
             self,
             nodes=index,
             edges=new_place[self.edges],
             chosen_roots=np.sort(new_place[self.roots]),
-            positions=None if self.positions is None else self.positions[np.argsort(new_place)],
+            positions=None if self.positions is None else self.positions[old_place],
+            node_scales=None if self.node_scales is None else self.node_scales[old_place],
+            alternatives=None if self.alternatives is None else new_place[self.alternatives],
         )
 
     def to_frame(self) -> pd.DataFrame:

@@ -9,7 +9,14 @@ from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.model.convergence import Targets, draw_until_converged
 from hsgmrf_genomics.model.diagnostics import ess_and_rhat
 from hsgmrf_genomics.model.posterior import Posterior, pooled
-from hsgmrf_genomics.model.priors import PRIORS, Horseshoe, has_spike, settle_signs
+from hsgmrf_genomics.model.priors import (
+    PRIORS,
+    Horseshoe,
+    grouped_prior,
+    has_spike,
+    settle_signs,
+    shares_scales,
+)
 from hsgmrf_genomics.model.progress import Progress
 from hsgmrf_genomics.model.scaling import Observations, Scaled
 from hsgmrf_genomics.sampler import Chains, Liability, NoisePrior, build_problem
@@ -100,7 +107,11 @@ def _start(
     prior, noise = PRIORS[run.prior], (NOISE_PRIOR, data.degrees_of_freedom, liability)
     running = (seed, run.n_chains, run.n_jobs, progress)
     chains: ThreadedChains
-    if isinstance(prior, Horseshoe):
+    if shares_scales(run.prior, graph):
+        regression = build_regression(data.X, data.y, *noise)
+        grouped = grouped_prior(graph, regression.columns, data.x_sd)
+        chains = RivalChains(regression, grouped, *running)
+    elif isinstance(prior, Horseshoe):
         chains = Chains(build_problem(data.X, data.y, prior.terms(graph), *noise), *running)
     else:
         regression = build_regression(data.X, data.y, *noise)

@@ -58,6 +58,11 @@ class Posterior:
         effects *= signs * self.x_sd[columns] / self.y_sd
         return effects
 
+    def variance_explained(self, columns: Ints) -> float:
+        """The posterior mean variance of these columns' part of the fit, over the trait's."""
+        effects, root = self.standardised(columns), self.covariance_root[:, columns]
+        return float(np.sum((effects.T @ effects) * (root.T @ root)) / len(effects))
+
 
 def pooled(draws: Floats) -> Floats:
     """The chains one after another."""

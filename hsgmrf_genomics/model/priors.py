@@ -9,6 +9,7 @@ from hsgmrf_genomics.errors import InputError
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.sampler import Term
 from hsgmrf_genomics.sampler.compiled import Floats
+from hsgmrf_genomics.sampler.rivals.grouped import Grouped, build_grouped
 from hsgmrf_genomics.sampler.rivals.ising import Ising, build_ising
 from hsgmrf_genomics.sampler.rivals.lasso import Lasso, build_lasso
 
@@ -50,12 +51,30 @@ def _along_the_map(graph: Graph) -> Term:
     The chance of a large effect is in proportion to a horseshoe's scale, so a stretch of the map
     has the same prior however many nodes lie on it.
     """
-    return _term(Graph.empty(graph.n_nodes))._replace(root_weights=graph.extents() ** -2)
+    return _term(Graph.empty(graph.n_nodes))._replace(root_weights=_map_scales(graph) ** -2)
 
 
 def _by_distance(graph: Graph) -> Graph:
     """Jumps along a chain, likewise, are as likely as their edge is long."""
-    return graph.with_weights(graph.weights * graph.gaps() ** -2)
+    scales = graph.gaps() * _node_scales(graph)[graph.edges].mean(axis=1)
+    return graph.with_weights(graph.weights * scales**-2)
+
+
+def _node_scales(graph: Graph) -> Floats:
+    return np.ones(graph.n_nodes) if graph.node_scales is None else graph.node_scales
+
+
+def _map_scales(graph: Graph) -> Floats:
+    return graph.extents() * _node_scales(graph)
+
+
+def shares_scales(name: str, graph: Graph) -> bool:
+    return name == "hs-map" and graph.alternatives is not None
+
+
+def grouped_prior(graph: Graph, columns: Floats, x_sd: Floats) -> Grouped:
+    """The form of "hs-map" that `shares_scales`. It overwrites the columns."""
+    return build_grouped(columns, x_sd, np.asarray(graph.alternatives), _map_scales(graph))
 
 
 def _lasso(graph: Graph, columns: Floats) -> Lasso:

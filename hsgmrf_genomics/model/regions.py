@@ -36,10 +36,13 @@ def find_regions(
         sets = _hpd_runs(posterior, level)
     rows = [_describe(posterior, each, orientation[each], level) for each in sorted(sets, key=min)]
     table = pd.DataFrame(rows, columns=_NODES + _EVIDENCE).astype(dict.fromkeys(_EVIDENCE, float))
-    if rule == "joint":  # joining windows changes their number and their probabilities
-        running_mean = table["probability"].sort_values(ascending=False).expanding().mean()
-        table = table[running_mean.sort_index() >= level - 1e-12].reset_index(drop=True)
-    return table
+    return within_false_share(table, level) if rule == "joint" else table
+
+
+def within_false_share(regions: pd.DataFrame, level: float) -> pd.DataFrame:
+    """The likeliest regions whose mean probability reaches `level`, which joining can lower."""
+    running_mean = regions["probability"].sort_values(ascending=False).expanding().mean()
+    return regions[running_mean.sort_index() >= level - 1e-12].reset_index(drop=True)
 
 
 def _joint_sets(posterior: Posterior, line: Line, level: float, widest: float | None) -> list[Ints]:
@@ -78,7 +81,5 @@ def _describe(
     lower, upper = credible_interval(summed[:, None], level)[0]
     size, least = effects @ orientation, smallest_effect(posterior)
     probability = max(np.mean(size > least), np.mean(size < -least))
-    columns = posterior.covariance_root[:, members]
-    explained = np.sum((effects.T @ effects) * (columns.T @ columns)) / len(effects)
     nodes = (names[0], names[-1], names[peak], tuple(names))
-    return (*nodes, summed.mean(), lower, upper, probability, explained)
+    return (*nodes, summed.mean(), lower, upper, probability, posterior.variance_explained(members))

@@ -45,6 +45,8 @@ _GRAPH: Layout = {
     "weights": ("weights", ("edge",)),
     "roots": ("chosen_roots", ("root",)),
     "positions": ("positions", ("predictor",)),
+    "node_scales": ("node_scales", ("predictor",)),
+    "alternatives": ("alternatives", ("set", "alternative")),
 }
 _NUMBERS = ("y_sd", "standard_error", "kinship_ratio", "n_samples", "n_sweeps", "seed")
 

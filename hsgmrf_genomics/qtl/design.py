@@ -1,7 +1,7 @@
 """From a cross to the predictors, response and covariates of a regression."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -21,8 +21,7 @@ from hsgmrf_genomics.qtl.sex import GROUP_NAMES, x_state_values
 Genotyped: TypeAlias = Cross | Population
 ADDITIVE, DOMINANCE = "additive", "dominance"
 
-# The map-following priors give a stretch a scale in proportion to its length, so drawing the
-# dominance chain shorter makes its effects rarer. At 1, additive QTL are found less often.
+# Of the additive prior scale. At 1, additive QTL are found less often.
 DOMINANCE_PRIOR_SHARE = 0.25
 
 _FEWEST_INDIVIDUALS = 3
@@ -39,6 +38,8 @@ class Design:
     """
     covariates: pd.DataFrame
     """Indicators of sex and cross direction, where an X chromosome needs them."""
+    n_founders: int = 0
+    """The number of parallel chains, if they are founders' probabilities."""
 
     @property
     def has_dominance(self) -> bool:
@@ -48,10 +49,13 @@ class Design:
         """A chain for each chromosome and term."""
         loci = self.loci
         chains = loci.groupby([name for name in ("chrom", "term") if name in loci], sort=False)
-        positions = map_positions(loci)
+        graph = Graph.chain(chains.ngroup(), nodes=loci["name"], positions=map_positions(loci))
         if self.has_dominance:
-            positions = positions * np.where(loci["term"] == DOMINANCE, DOMINANCE_PRIOR_SHARE, 1)
-        graph = Graph.chain(chains.ngroup(), nodes=loci["name"], positions=positions)
+            scales = np.where(loci["term"] == DOMINANCE, DOMINANCE_PRIOR_SHARE, 1)
+            graph = replace(graph, node_scales=scales)
+        if self.n_founders:
+            by_founder = np.arange(len(loci)).reshape(self.n_founders, -1)
+            graph = replace(graph, alternatives=by_founder.T)
         # A panel's alleles follow no parent, so its signs are left to the correlations.
         return graph if "allele" in loci else graph.with_signs(1)
 

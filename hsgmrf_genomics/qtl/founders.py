@@ -1,7 +1,7 @@
 """MAGIC, Diversity Outbred and other multi-parent populations, from founder probabilities."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -75,13 +75,14 @@ class FounderCross(Population):
         return np.ones(len(self.individuals), dtype=bool)
 
     def design(self, dominance: bool) -> Design:
-        """A chain for each founder."""
+        """A chain for each founder. The default prior gives the founders of a locus one scale."""
         ids, loci = pd.Index(self.individuals, name="id"), given_loci(self.markers)
         chains = {
             founder: pd.DataFrame(self.probabilities[:, number], ids, list(loci["name"]))
             for number, founder in enumerate(self.alleles)
         }
-        return parallel_chains(chains, loci, self._sex().set_axis(ids))
+        design = parallel_chains(chains, loci, self._sex().set_axis(ids))
+        return replace(design, n_founders=len(chains))
 
     def _sex(self) -> pd.DataFrame:
         if not any(map(is_x, self.markers["chrom"].unique())):

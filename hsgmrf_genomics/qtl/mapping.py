@@ -11,7 +11,6 @@ from hsgmrf_genomics.qtl.design import Genotyped
 from hsgmrf_genomics.qtl.findings import RegionsOnTheMap
 from hsgmrf_genomics.qtl.founders import FounderCross
 from hsgmrf_genomics.qtl.options import Options
-from hsgmrf_genomics.qtl.population import MULTI_PARENT
 from hsgmrf_genomics.qtl.probabilities import ProbabilityCross
 from hsgmrf_genomics.qtl.response import Response, unphenotyped_covariates
 from hsgmrf_genomics.qtl.result import QTLResult, Unphenotyped
@@ -144,8 +143,7 @@ def fit_trait(study: Study, response: Response, seed: int, folds: "Folds | None"
     model, data = _model_and_data(study, response, seed)
     data.fit(model)
     rivals = rival_priors(options.prior, options.compare)
-    n_founders = len(study.cross.alleles) * (study.cross.cross_type == MULTI_PARENT)
-    finder = RegionsOnTheMap(loci, options.rule, n_founders)
+    finder = RegionsOnTheMap(loci, options.rule, study.design.n_founders)
     if constant := model.describe()["constant_columns"]:
         dropped = dropped | {"loci that do not vary": constant}
     result = QTLResult(

@@ -13,7 +13,11 @@ if TYPE_CHECKING:
 
 
 def join_parallel(
-    regions: pd.DataFrame, posterior: "Posterior", columns: pd.DataFrame, level: float
+    regions: pd.DataFrame,
+    posterior: "Posterior",
+    columns: pd.DataFrame,
+    level: float,
+    of_founders: bool = False,
 ) -> pd.DataFrame:
     """The model's `regions` in terms of loci, with those that meet on parallel chains as one.
 
@@ -26,7 +30,17 @@ def join_parallel(
         chrom=regions["peak"].map(named["chrom"]),
         **{f"{end}_place": regions[end].map(named["place"]) for end in ("first", "last", "peak")},
     )
-    rows = [_joined(parts.loc[group], posterior, columns, level) for group in _groups(parts)]
+    groups, rows = [parts.loc[group] for group in _groups(parts, of_founders)], []
+    for number, group in enumerate(groups):
+        inside = columns[_spans(group, columns["place"])]
+        summed = _nearest_loci(inside, groups, number) if of_founders else _own_parts(inside, group)
+        # Centring spreads a QTL over all founders, whether or not they have a part.
+        counted = summed & (of_founders | inside["term"].isin(group["term"]))
+        rows.append(
+            _joined(group, inside)
+            | _effects(posterior, inside, summed, group["peak_place"].iloc[0], level)
+            | {"variance_explained": posterior.variance_explained(np.array(inside.index[counted]))}
+        )
     names = [*regions.columns, "terms", *effect_columns(columns)]
     return pd.DataFrame(rows, columns=names).astype(
         {**regions.dtypes, **dict.fromkeys(effect_columns(columns), float)}
@@ -61,11 +75,11 @@ def _orientation(posterior: "Posterior") -> np.ndarray:
     return turns.cumprod()
 
 
-def _groups(parts: pd.DataFrame) -> list[list[int]]:
-    """Strongest first. A group takes one part of a term, so linked QTL stay apart."""
+def _groups(parts: pd.DataFrame, of_founders: bool) -> list[list[int]]:
+    """Strongest first."""
     groups: list[list[int]] = []
     for part in parts.sort_values("variance_explained", ascending=False).itertuples():
-        home = next((group for group in groups if _meets(part, parts.loc[group])), None)
+        home = next((each for each in groups if _joins(part, parts.loc[each], of_founders)), None)
         if home is None:
             groups.append([part.Index])
         else:
@@ -73,61 +87,65 @@ def _groups(parts: pd.DataFrame) -> list[list[int]]:
     return groups
 
 
-def _meets(part: Any, group: pd.DataFrame) -> bool:
+def _joins(part: Any, group: pd.DataFrame, of_founders: bool) -> bool:
+    """A group takes one part of a term, so that linked QTL stay apart.
+
+    A founder's second part inside another's is of the same QTL, and would split its effect.
+    """
+    gap = max(
+        group["first_place"].min() - part.last_place, part.first_place - group["last_place"].max()
+    )
     # Regions reach halfway to the next locus, so those of neighbouring loci touch.
-    near = (group["first_place"] <= part.last_place + 1) & (
-        part.first_place <= group["last_place"] + 1
-    )
-    return bool((near & (group["chrom"] == part.chrom)).any()) and part.term not in set(
-        group["term"]
-    )
+    touches = gap <= 1 and part.chrom == group["chrom"].iloc[0]
+    return bool((touches and part.term not in set(group["term"])) or (of_founders and gap <= 0))
 
 
-def _joined(
-    parts: pd.DataFrame, posterior: "Posterior", columns: pd.DataFrame, level: float
-) -> dict[str, Any]:
-    from hsgmrf_genomics.model.intervals import credible_interval
+def _spans(group: pd.DataFrame, place: pd.Series) -> pd.Series:
+    return place.between(group["first_place"].min(), group["last_place"].max())
 
-    inside = columns[
-        columns["place"].between(parts["first_place"].min(), parts["last_place"].max())
+
+def _own_parts(inside: pd.DataFrame, group: pd.DataFrame) -> np.ndarray:
+    """Each term's own part or, without one, the whole region."""
+    members = [name for each in group["members"] for name in each]
+    return (inside["name"].isin(members) | ~inside["term"].isin(group["term"])).to_numpy()
+
+
+def _nearest_loci(inside: pd.DataFrame, groups: list[pd.DataFrame], number: int) -> np.ndarray:
+    """The same loci for every founder. Where regions overlap, a locus goes to the nearer peak."""
+    place = inside["place"]
+    distances = [
+        np.where(_spans(each, place), abs(place - each["peak_place"].iloc[0]), np.inf)
+        for each in groups
     ]
-    loci, peak = inside.drop_duplicates("locus"), parts["peak_place"].iloc[0]
-    row = {
+    return np.argmin(distances, axis=0) == number
+
+
+def _joined(parts: pd.DataFrame, inside: pd.DataFrame) -> dict[str, Any]:
+    loci = inside.drop_duplicates("locus")
+    return {
         "first": loci["locus"].iloc[0],
         "last": loci["locus"].iloc[-1],
-        "peak": loci["locus"][loci["place"] == peak].item(),
+        "peak": loci["locus"][loci["place"] == parts["peak_place"].iloc[0]].item(),
         "members": tuple(loci["locus"]),
         "probability": parts["probability"].max(),
-        "variance_explained": _variance_explained(parts, posterior),
         "terms": "+".join(term for term in inside["term"].unique() if term in set(parts["term"])),
     }
-    for term, draws in _effects(parts, posterior, inside, peak).items():
-        bounds = credible_interval(draws.to_numpy()[:, None], level)[0]
-        row |= dict(zip(_names(str(term)), [draws.mean(), *bounds], strict=True))
-    if "effect" not in row:  # of several founders or parents, the one that stands out most
-        largest = max(map(_names, inside["term"].unique()), key=lambda names: abs(row[names[0]]))
-        row |= {name: row[own] for name, own in zip(_names(ADDITIVE), largest, strict=True)}
-    return row
 
 
 def _effects(
-    parts: pd.DataFrame, posterior: "Posterior", inside: pd.DataFrame, peak: int
-) -> pd.DataFrame:
-    """(draws, terms): each term's sum over its own part or, without one, the whole region."""
-    own, sums = dict(zip(parts["term"], parts["members"], strict=True)), {}
-    for term, chain in inside.groupby("term", sort=False):
-        summed = chain[chain["name"].isin(own[term])] if term in own else chain
-        signs = summed["sign"] * chain["sign"][chain["place"] == peak].item()
-        sums[term] = (posterior.coefficient[..., summed.index] @ signs.to_numpy()).ravel()
-    return pd.DataFrame(sums)
+    posterior: "Posterior", inside: pd.DataFrame, summed: np.ndarray, peak: int, level: float
+) -> dict[str, float]:
+    """Each term's sum over the columns that are `summed`, with its bounds."""
+    from hsgmrf_genomics.model.intervals import credible_interval
 
-
-def _variance_explained(parts: pd.DataFrame, posterior: "Posterior") -> float:
-    """That of the parts together, which need not be uncorrelated."""
-    members = posterior.graph.nodes.get_indexer(
-        [name for each in parts["members"] for name in each]
-    )
-    effects, root = posterior.standardised(members), posterior.covariance_root
-    return float(
-        np.sum((effects.T @ effects) * (root[:, members].T @ root[:, members])) / len(effects)
-    )
+    row: dict[str, float] = {}
+    at_peak = inside[inside["place"] == peak].set_index("term")["sign"]
+    for term, chain in inside[summed].groupby("term", sort=False):
+        signs = chain["sign"].to_numpy() * at_peak[str(term)]
+        draws = (posterior.coefficient[..., chain.index] @ signs).ravel()
+        bounds = credible_interval(draws[:, None], level)[0]
+        row |= dict(zip(_names(str(term)), [draws.mean(), *bounds], strict=True))
+    if "effect" not in row:  # of several founders or parents, the one that stands out most
+        largest = max(map(_names, at_peak.index), key=lambda names: abs(row[names[0]]))
+        row |= {name: row[own] for name, own in zip(_names(ADDITIVE), largest, strict=True)}
+    return row

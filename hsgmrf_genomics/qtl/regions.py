@@ -33,7 +33,7 @@ def find_regions(
     """The QTL regions of a fit whose predictors are `loci`."""
     from hsgmrf_genomics.model import regions as core
 
-    # Widths are measured on the map, whatever lengths the prior gave the chains.
+    # Fits of release 0.1 drew the dominance chains shorter than the map.
     posterior = replace(
         model.posterior_, graph=replace(model.graph_, positions=map_positions(loci))
     )
@@ -42,7 +42,9 @@ def find_regions(
     # In a panel it is linkage disequilibrium, and not distance, that limits the resolution.
     regions = core.find_regions(posterior, level, rule, None if "allele" in loci else WIDEST_REGION)
     if "term" in loci:
-        regions = join_parallel(regions, posterior, loci, level)
+        regions = join_parallel(regions, posterior, loci, level, n_founders > 0)
+    if n_founders and rule == "joint":  # or one QTL, sure in many founders, excuses false ones
+        regions = core.within_false_share(regions, level)
     return place_regions(regions, distinct_loci(loci))
 
 

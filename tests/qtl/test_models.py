@@ -6,8 +6,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hsgmrf_genomics import Cross, HSGMRFRegressor, InputError, map_qtl, predict, read_cross
+from hsgmrf_genomics import (
+    Cross,
+    HSGMRFRegressor,
+    InputError,
+    load_fit,
+    map_qtl,
+    predict,
+    read_cross,
+)
 from hsgmrf_genomics.cli import main
+from hsgmrf_genomics.model.priors import PRIORS
 
 pytestmark = pytest.mark.filterwarnings("ignore::hsgmrf_genomics.ConvergenceWarning")
 N, QUICK = 300, {"seed": 0, "n_draws": 200, "step": 0}
@@ -52,6 +61,18 @@ def test_a_purely_dominant_qtl_is_found_and_one_with_both_effects_is_one_region(
     assert result.coefficients["term"].value_counts().to_dict() == {"additive": 24, "dominance": 18}
     result.write(tmp_path)
     assert list(map_qtl(CROSS, "y", dominance=False, **QUICK).regions["chrom"]) == ["2"]
+
+
+@pytest.mark.parametrize("prior", ["hs-map", "hs-map+gmrf"])
+def test_dominance_has_a_quarter_of_the_prior_scale_on_the_true_map(prior, tmp_path):
+    result = map_qtl(CROSS, "y", **QUICK)
+    result.model.save(tmp_path / "fit.nc")
+    graph = load_fit(tmp_path / "fit.nc").graph_
+    np.testing.assert_array_equal(graph.positions, result.loci["cM"])
+    nodes, *along_edges = PRIORS[prior].terms(graph)
+    np.testing.assert_allclose(nodes.root_weights**-0.5, [1] * 24 + [0.25] * 18)
+    for term in along_edges:
+        np.testing.assert_allclose(term.weights**-0.5, [1] * 20 + [0.25] * 15)
 
 
 def test_a_trait_that_differs_only_by_sex_has_no_region(tmp_path):

@@ -1,20 +1,24 @@
-"""Several chains of the lasso or the Ising sampler on one regression."""
+"""Several chains of the lasso, Ising or grouped sampler on one regression."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from hsgmrf_genomics.sampler.rivals.grouped import Grouped, run_grouped
 from hsgmrf_genomics.sampler.rivals.ising import Ising, run_ising
 from hsgmrf_genomics.sampler.rivals.lasso import Lasso, run_lasso
 from hsgmrf_genomics.sampler.rivals.regression import Regression
 from hsgmrf_genomics.sampler.threaded import Report, Task, ThreadedChains
+
+_KERNELS: dict[type, Any] = {Lasso: run_lasso, Ising: run_ising, Grouped: run_grouped}
 
 
 class RivalChains(ThreadedChains):
     def __init__(
         self,
         data: Regression,
-        prior: Lasso | Ising,
+        prior: Lasso | Ising | Grouped,
         seed: np.random.SeedSequence,
         n_chains: int,
         n_jobs: int = 1,
@@ -22,7 +26,7 @@ class RivalChains(ThreadedChains):
     ) -> None:
         super().__init__(seed, n_chains, n_jobs, report)
         self.prior, self.n_terms = prior, prior.n_terms
-        self.kernel = run_lasso if isinstance(prior, Lasso) else run_ising
+        self.kernel = _KERNELS[type(prior)]
         self.width = len(data.columns) + len(data.liability.basis) + self.n_terms + 1
         self.chains = [(data.for_one_chain(), prior.first_state(rng)) for rng in self.rngs]
 
