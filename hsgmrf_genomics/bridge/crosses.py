@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from hsgmrf_genomics.bridge.factors import keeping_r_types
-from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.errors import InputError
 from hsgmrf_genomics.io.qtl2 import Qtl2Data
 from hsgmrf_genomics.io.rdata_probabilities import Chromosome, Qtl2Probabilities
 from hsgmrf_genomics.io.table import Table
 from hsgmrf_genomics.qtl.assembly import Source, assemble_cross
 from hsgmrf_genomics.qtl.bcsft import bcsft_name
+from hsgmrf_genomics.qtl.cross import refuse_repeats
 from hsgmrf_genomics.qtl.crosstypes import BB, check_cross_type, check_design, is_sex_linked
 from hsgmrf_genomics.qtl.design import Genotyped
 from hsgmrf_genomics.qtl.qtl2_probabilities import cross_from_probabilities
@@ -54,9 +55,8 @@ def _design(sent: dict[str, Any]) -> str:
 def _as_qtl2(sent: dict[str, Any], design: str) -> Qtl2Data:
     phenotypes, x_chromosomes = _text(sent["phenotypes"]), _several(sent["x_chromosomes"])
     numbers, gmap = sent["genotypes"].fillna(0).astype(int), _map(sent["gmap"])
-    for what, names in (("IDs", numbers.index), ("marker names", numbers.columns)):
-        if names.has_duplicates:
-            raise InputError(f"These {what} repeat: {name_a_few(names[names.duplicated()])}.")
+    refuse_repeats(numbers.index, "IDs")
+    refuse_repeats(numbers.columns, "marker names")
     if sent["format"] == "R/qtl" and gmap is not None and is_sex_linked(design, "X"):
         on_x = gmap.index[gmap["chrom"].isin(x_chromosomes)]
         if len(on_x):

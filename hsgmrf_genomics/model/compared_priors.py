@@ -12,6 +12,7 @@ from hsgmrf_genomics.model.estimator import HSGMRFRegressor
 from hsgmrf_genomics.model.inputs import graph_for_columns
 from hsgmrf_genomics.model.priors import PRIORS, Rival, check_prior, check_work, has_spike
 from hsgmrf_genomics.model.refitting import FitInputs
+from hsgmrf_genomics.model.settings import plan_run
 
 ALL = "all"
 
@@ -49,7 +50,7 @@ def check_rivals(model: HSGMRFRegressor, data: FitInputs, rivals: Sequence[str])
             "A given kinship does not enter predictions, so it cannot be cross-validated. "
             "Compare priors with the kinship 'markers', or with none."
         )
-    model._plan_run()
+    plan_run(model)
     for prior in (model.prior, *rivals):
         _check_limits(prior, model, data.X)
     # Every prior's draws are kept, but only one prior's are in the two copies that this counts.

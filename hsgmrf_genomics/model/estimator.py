@@ -1,6 +1,5 @@
 """The scikit-learn estimator."""
 
-import numbers
 import os
 import warnings
 from contextlib import closing
@@ -9,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -17,29 +15,16 @@ from hsgmrf_genomics.errors import ConvergenceWarning, InputError, name_a_few
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.limits import check_size
 from hsgmrf_genomics.model import inputs
-from hsgmrf_genomics.model.convergence import Targets
-from hsgmrf_genomics.model.fitting import Run, draw_posterior
+from hsgmrf_genomics.model.fitting import draw_posterior
 from hsgmrf_genomics.model.intervals import credible_interval
 from hsgmrf_genomics.model.posterior import Posterior, pooled
 from hsgmrf_genomics.model.predictive import polygenic_mean, predictive_draws
-from hsgmrf_genomics.model.priors import check_prior, check_work
+from hsgmrf_genomics.model.priors import check_work
 from hsgmrf_genomics.model.progress import Progress
 from hsgmrf_genomics.model.regions import find_regions
-from hsgmrf_genomics.model.seeds import settle_seed
+from hsgmrf_genomics.model.settings import plan_run, saved_settings, targets_of
 from hsgmrf_genomics.model.threads import one_blas_thread
 from hsgmrf_genomics.sampler.compiled import Floats
-
-FAMILIES = ("gaussian", "binary")
-_SETTINGS = (
-    "prior",
-    "family",
-    "signs",
-    "n_draws",
-    "n_chains",
-    "target_ess",
-    "target_rhat",
-    "max_sweeps",
-)
 
 
 class HSGMRFRegressor(RegressorMixin, BaseEstimator):
@@ -111,7 +96,7 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
         the noise variance. `kinship` is an (n, n) covariance among relatives, or "markers" to
         compute it from X. Tables with text IDs are matched to X's rows by ID.
         """
-        run = self._plan_run()
+        run = plan_run(self)
         if y is None:
             raise InputError("HSGMRFRegressor requires y to be passed, but the target y is None.")
         matrix = self._predictors(X, reset=True, ensure_min_samples=3)
@@ -201,7 +186,7 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
         figures = f"lowest bulk ESS {self.ess_.min():.0f}, highest R-hat {self.rhat_.max():.3f}"
         if self.converged_:
             return f"The chains converged: {figures}."
-        shortfall = self._targets().shortfall(self.ess_, self.rhat_)
+        shortfall = targets_of(self).shortfall(self.ess_, self.rhat_)
         worst = self.graph_.nodes[np.argsort(-shortfall)[: (shortfall > 1).sum()]]
         remedy = "Raise max_sweeps" if self.n_draws is None else "Raise n_draws or leave it out"
         return (
@@ -219,7 +204,7 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
             "n_predictors": self.n_features_in_,
             "converged": self.converged_,
             "seed": self.seed_,
-            "settings": self._settings(),
+            "settings": saved_settings(self),
             "diagnostics": {
                 "min_ess": float(self.ess_.min()),
                 "max_rhat": float(self.rhat_.max()),
@@ -237,34 +222,11 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
         from hsgmrf_genomics.model.storage import write_fit
 
         check_is_fitted(self)
-        write_fit(path, self.posterior_, self._settings(), self.metadata_)
-
-    def _settings(self) -> dict[str, Any]:
-        return {name: np.asarray(getattr(self, name)).item() for name in _SETTINGS}
+        write_fit(path, self.posterior_, saved_settings(self), self.metadata_)
 
     @property
     def _binary(self) -> bool:
         return self.family == "binary"
-
-    def _targets(self) -> Targets:
-        return Targets(self.target_ess, self.target_rhat)
-
-    def _plan_run(self) -> Run:
-        check_prior(self.prior)
-        if self.family not in FAMILIES:
-            raise InputError(f"family must be gaussian or binary, not {self.family!r}.")
-        for name, least in (("n_draws", 4), ("n_chains", 1), ("max_sweeps", 4)):
-            value = getattr(self, name)
-            allowed = isinstance(value, numbers.Integral) and int(value) >= least
-            if not allowed and (name, value) != ("n_draws", None):
-                raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
-        if not (self.target_ess > 0 and self.target_rhat > 1):
-            raise InputError("target_ess must be above 0, and target_rhat above 1.")
-        if self.n_jobs == 0:
-            raise InputError("The number of jobs cannot be 0. Use -1 for every core.")
-        seed, n_jobs = settle_seed(self.random_state), effective_n_jobs(self.n_jobs)
-        sizes = (self.n_draws, self.n_chains, self.max_sweeps)
-        return Run(self.prior, self.signs, *sizes, self._targets(), seed, n_jobs)
 
     def _adopt(self, posterior: Posterior, metadata: dict[str, Any]) -> None:
         self.posterior_, self.metadata_ = posterior, metadata
@@ -273,7 +235,7 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
         self.coef_ = pooled(posterior.coefficient).mean(axis=0)
         self.covariate_coef_ = pooled(posterior.covariate).mean(axis=0)
         self.intercept_ = float(posterior.intercept.mean())
-        self.converged_ = bool((self._targets().shortfall(self.ess_, self.rhat_) <= 1).all())
+        self.converged_ = bool((targets_of(self).shortfall(self.ess_, self.rhat_) <= 1).all())
 
     def _predictors(self, X: Any, **checks: Any) -> Floats:
         inputs.check_numeric(X, "X")

@@ -1,12 +1,12 @@
 """From checked inputs to a posterior."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtri
 
 from hsgmrf_genomics.graph import Graph
-from hsgmrf_genomics.model.convergence import Targets, draw_until_converged
+from hsgmrf_genomics.model.convergence import draw_until_converged
 from hsgmrf_genomics.model.diagnostics import ess_and_rhat
 from hsgmrf_genomics.model.posterior import Posterior, pooled
 from hsgmrf_genomics.model.priors import (
@@ -19,6 +19,8 @@ from hsgmrf_genomics.model.priors import (
 )
 from hsgmrf_genomics.model.progress import Progress
 from hsgmrf_genomics.model.scaling import Observations, Scaled
+from hsgmrf_genomics.model.settings import Run
+from hsgmrf_genomics.model.sharing import predictors_of
 from hsgmrf_genomics.sampler import Chains, Liability, NoisePrior, build_problem
 from hsgmrf_genomics.sampler.compiled import Floats
 from hsgmrf_genomics.sampler.rivals.chains import RivalChains
@@ -31,22 +33,8 @@ POLYGENIC_DRAWS = 500
 NOISE_PRIOR = NoisePrior(shape=1e-3, scale=5e-3)
 
 
-@dataclass(frozen=True)
-class Run:
-    """How to sample."""
-
-    prior: str
-    signs: str
-    n_draws: int | None
-    n_chains: int
-    max_sweeps: int
-    targets: Targets
-    seed: int
-    n_jobs: int
-
-
 def draw_posterior(given: Observations, graph: Graph, run: Run, progress: Progress) -> Posterior:
-    data, p = Scaled.of(given), graph.n_nodes
+    data, p = Scaled.of(given, predictors_of(given)), graph.n_nodes
     graph = settle_signs(graph, run.signs, data.X)
     graph = graph if PRIORS[run.prior].signed else graph.with_signs(1)
     chain_seed, own_seed = np.random.SeedSequence(run.seed).spawn(2)

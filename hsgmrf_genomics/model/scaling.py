@@ -1,9 +1,6 @@
 """Take the data to the sampler's unitless scale, and its draws back to the user's units."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -77,40 +74,6 @@ class Predictors(NamedTuple):
         return cls(rotation.apply(X), mean, sd, root, shares, rotation)
 
 
-Memory = list[tuple[Observations, Predictors]]
-_memory: ContextVar[Memory | None] = ContextVar("memory", default=None)
-
-
-@contextmanager
-def sharing_predictors(memory: Memory) -> Iterator[None]:
-    """Let this block's first fit reuse the `Predictors` that `memory` keeps from an earlier block.
-
-    The inputs of those fits must not be changed in place.
-    """
-    token = _memory.set(memory)
-    try:
-        yield
-    finally:
-        _memory.reset(token)
-
-
-def _predictors(given: Observations) -> Predictors:
-    """Their X is the caller's to overwrite."""
-    if (memory := _memory.get()) is None:
-        return Predictors.of(given)
-    _memory.set(None)  # the folds of a cross-validation must not displace the whole data
-    if not (memory and _same_predictors(memory[0][0], given)):
-        memory.clear()  # first, so that two are never held at once
-        memory.append((given, Predictors.of(given)))
-    shared = memory[0][1]
-    return shared._replace(X=shared.X.copy(order="K"))
-
-
-def _same_predictors(one: Observations, other: Observations) -> bool:
-    names = ("weights", "kinship", "X")
-    return all(np.array_equal(getattr(one, name), getattr(other, name)) for name in names)
-
-
 @dataclass(frozen=True)
 class Scaled:
     """Standardised, whitened data with the intercept and the covariates projected out."""
@@ -130,12 +93,13 @@ class Scaled:
     y_on_basis: Floats
 
     @classmethod
-    def of(cls, given: Observations) -> Self:
+    def of(cls, given: Observations, predictors: Predictors) -> Self:
+        """Overwrites the predictors' X."""
         trait, (y_mean,), (y_sd,) = standardise(given.y[:, None])
         if y_sd == 0:
             raise InputError(f"The trait is {y_mean:g} in every sample, so nothing can explain it.")
         unpenalised, to_user = _unpenalised_columns(given.covariates, given.covariate_names)
-        X, x_mean, x_sd, root, shares, rotation = _predictors(given)
+        X, x_mean, x_sd, root, shares, rotation = predictors
         whitening, n = Whitening.of(rotation, unpenalised, _on_grid(trait.copy())[:, 0]), len(X)
 
         X, y = whitening.apply(X), whitening.apply(rotation.apply(trait))[:, 0]
@@ -149,18 +113,19 @@ class Scaled:
         left_sd = np.sqrt(y @ y / (n - 1))
         y_mean, y_unit = (0.0, 1.0) if given.binary else (y_mean, y_sd * left_sd)
         return cls(
-            *(
-                _on_grid(X),
-                _on_grid(y / left_sd),
-                x_mean,
-                x_sd,
-                y_mean,
-                y_unit,
-                root,
-                shares,
-                whitening,
-            ),
-            *(basis, to_user @ np.linalg.inv(triangle), x_on_basis, y_on_basis / left_sd),
+            X=_on_grid(X),
+            y=_on_grid(y / left_sd),
+            x_mean=x_mean,
+            x_sd=x_sd,
+            y_mean=y_mean,
+            y_unit=y_unit,
+            covariance_root=root,
+            polygenic_shares=shares,
+            whitening=whitening,
+            basis=basis,
+            from_basis=to_user @ np.linalg.inv(triangle),
+            x_on_basis=x_on_basis,
+            y_on_basis=y_on_basis / left_sd,
         )
 
     @property

@@ -154,6 +154,11 @@ def checked_markers(given: pd.DataFrame) -> pd.DataFrame:
     return markers.round({"bp": 0}).astype({"marker": str, "chrom": str, "bp": "Int64"})
 
 
+def refuse_repeats(names: pd.Index, what: str) -> None:
+    if names.has_duplicates:
+        raise InputError(f"These {what} repeat: {name_a_few(names[names.duplicated()].unique())}.")
+
+
 def _check_sizes(
     genotypes: np.ndarray, individuals: list[str], markers: pd.DataFrame, phenotypes: pd.DataFrame
 ) -> None:
@@ -168,7 +173,6 @@ def _check_sizes(
             f"There are {len(phenotypes)} rows of phenotypes for {len(individuals)} individuals."
         )
     ids, labels = pd.Index(individuals), phenotypes.index.astype(str)
-    if ids.has_duplicates:
-        raise InputError(f"These IDs repeat: {name_a_few(ids[ids.duplicated()].unique())}.")
+    refuse_repeats(ids, "IDs")
     if set(labels) == set(ids) and not labels.equals(ids):
         raise InputError("The phenotypes are indexed by ID, but not in the individuals' order.")

@@ -1,6 +1,6 @@
-"""From a cross to the predictors, response and covariates of a regression."""
+"""From a cross to the predictors of a regression, and their graph."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -9,8 +9,6 @@ import pandas as pd
 
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.graph import Graph
-from hsgmrf_genomics.io.covariates import covariate_levels, encode_covariates, labels
-from hsgmrf_genomics.io.table import Table
 from hsgmrf_genomics.qtl.cross import Cross
 from hsgmrf_genomics.qtl.crosstypes import is_backcross, is_sex_linked
 from hsgmrf_genomics.qtl.fourway import CONTRASTS, FOUR_WAY
@@ -23,8 +21,6 @@ ADDITIVE, DOMINANCE = "additive", "dominance"
 
 # Of the additive prior scale. At 1, additive QTL are found less often.
 DOMINANCE_PRIOR_SHARE = 0.25
-
-_FEWEST_INDIVIDUALS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,36 +135,6 @@ def design_from_probabilities(
     return parallel_chains({ADDITIVE: additive, DOMINANCE: columns(hets)}, loci, covariates)
 
 
-def trait_and_covariates(
-    cross: Genotyped, trait: str, covariates: Sequence[str] = (), also_needed: Sequence[str] = ()
-) -> tuple[pd.Series, pd.DataFrame, dict[str, list[str]]]:
-    """The trait and covariates of the individuals that can be used, and the others by reason."""
-    table, ids = cross.as_table(), pd.Index(cross.individuals, name="id")
-    trait = phenotype_column(table, trait, "trait")
-    wanted = [covariates] if isinstance(covariates, str) else covariates
-    names = dict.fromkeys(phenotype_column(table, name, "covariate") for name in wanted)
-    if trait in names:
-        raise InputError(f"{trait!r} cannot be both the trait and a covariate.")
-    y = pd.Series(table.numbers(trait), index=ids, name=trait)
-    needed = [*names, *(phenotype_column(table, name, "column") for name in also_needed)]
-    values = pd.DataFrame({name: labels(table, name).to_numpy() for name in needed}, index=ids)
-    lacking = {"no genotypes": ~cross.is_genotyped}
-    for name, column in [(trait, y), *values.items()]:
-        lacking[f"no value for {name}"] = column.isna().to_numpy()
-    kept, dropped = np.ones(len(ids), dtype=bool), {}
-    for reason, lacks in lacking.items():
-        if (kept & lacks).any():
-            dropped[reason] = list(ids[kept & lacks])
-        kept &= ~lacks
-    if kept.sum() < _FEWEST_INDIVIDUALS:
-        reasons = "".join(f"; {len(who)} have {reason}" for reason, who in dropped.items())
-        raise InputError(f"Only {kept.sum()} individuals can be used for {trait!r}{reasons}.")
-    used = table.part(
-        list(np.flatnonzero(kept)), list(table.cells.columns.get_indexer(list(names)))
-    )
-    return y[kept], encode_covariates(used, covariate_levels(used)).set_axis(ids[kept]), dropped
-
-
 def _dosage(cross: Cross, chromosome: str, probabilities: np.ndarray) -> np.ndarray:
     if cross.x_groups is not None and is_sex_linked(cross.cross_type, chromosome):
         values = x_state_values(cross.x_groups, cross.cross_type)
@@ -186,14 +152,3 @@ def x_indicators(cross: Cross) -> pd.DataFrame:
 def _x_covariates(cross: Cross) -> pd.DataFrame:
     indicators = x_indicators(cross)
     return indicators.loc[:, indicators.any()].iloc[:, 1:]
-
-
-def phenotype_column(table: Table, name: str, role: str) -> str:
-    if column := table.find_column(name) or (name in table.cells and name):
-        return column
-    if table.cells.columns.empty:
-        raise InputError(f"{table.path} has no phenotypes. Give their file with --pheno.")
-    raise InputError(
-        f"There is no {role} named {name!r} in {table.path}. "
-        f"Its phenotypes are {name_a_few(table.cells.columns, 30)}."
-    )

@@ -10,7 +10,7 @@ import pandas as pd
 from hsgmrf_genomics.errors import InputError, name_a_few
 from hsgmrf_genomics.io.allele_counts import check_size
 from hsgmrf_genomics.io.table import TableSource
-from hsgmrf_genomics.qtl.cross import checked_markers
+from hsgmrf_genomics.qtl.cross import checked_markers, refuse_repeats
 from hsgmrf_genomics.qtl.crosstypes import is_x
 from hsgmrf_genomics.qtl.design import Design, parallel_chains
 from hsgmrf_genomics.qtl.phenotypes import matched_phenotypes
@@ -48,8 +48,7 @@ class FounderCross(Population):
         """
         if not 3 <= len(set(founders)) == len(founders):
             raise InputError(f"Name three or more different founders, not {name_a_few(founders)}.")
-        if (ids := pd.Index(individuals)).has_duplicates:
-            raise InputError(f"These IDs repeat: {name_a_few(ids[ids.duplicated()].unique())}.")
+        refuse_repeats(ids := pd.Index(individuals), "IDs")
         loci = checked_markers(loci)
         parts = {name: loci[loci["chrom"] == str(name)] for name in probabilities}
         markers = pd.concat(parts.values(), ignore_index=True)

@@ -116,18 +116,37 @@ def map_qtl(
     return fit_trait(study, response, *plan_trait(study, response))
 
 
-def plan_trait(study: Study, response: Response) -> "tuple[int, Folds | None]":
-    """The seed, and the folds that it gives. The options are checked before any sampling."""
+def checked_model(study: Study, family: str, seed: int | None) -> "HSGMRFRegressor":
+    """The unfitted model, once the options that hold for every trait are checked."""
     # Imported here so that a mistake in the inputs is reported without waiting for Numba.
-    from hsgmrf_genomics.model.compared_priors import check_rivals, rival_priors
-    from hsgmrf_genomics.model.comparison import fold_count
-    from hsgmrf_genomics.model.cross_validation import plan_folds
+    from hsgmrf_genomics.model import HSGMRFRegressor
     from hsgmrf_genomics.model.regions import check_rule
-    from hsgmrf_genomics.model.seeds import settle_seed
+    from hsgmrf_genomics.model.settings import plan_run
 
     options = study.options
     check_rule(options.rule)
     plot_formats(options.plots)
+    model = HSGMRFRegressor(
+        graph=study.design.graph(),
+        prior=options.prior,
+        family=family,
+        n_draws=options.n_draws,
+        random_state=seed,
+        n_jobs=options.jobs,
+        verbose=options.verbose,
+    )
+    plan_run(model)
+    return model
+
+
+def plan_trait(study: Study, response: Response) -> "tuple[int, Folds | None]":
+    """The seed, and the folds that it gives. The options are checked before any sampling."""
+    from hsgmrf_genomics.model.compared_priors import check_rivals, rival_priors
+    from hsgmrf_genomics.model.comparison import fold_count
+    from hsgmrf_genomics.model.cross_validation import plan_folds
+    from hsgmrf_genomics.model.seeds import settle_seed
+
+    options = study.options
     seed, rivals = settle_seed(options.seed), rival_priors(options.prior, options.compare)
     model, data = _model_and_data(study, response, seed)
     check_rivals(model, data, rivals)
@@ -177,19 +196,9 @@ def fit_trait(study: Study, response: Response, seed: int, folds: "Folds | None"
 def _model_and_data(
     study: Study, response: Response, seed: int
 ) -> "tuple[HSGMRFRegressor, FitInputs]":
-    from hsgmrf_genomics.model import HSGMRFRegressor
     from hsgmrf_genomics.model.refitting import FitInputs
 
-    options = study.options
-    model = HSGMRFRegressor(
-        graph=study.design.graph(),
-        prior=options.prior,
-        family=response.family,
-        n_draws=options.n_draws,
-        random_state=seed,
-        n_jobs=options.jobs,
-        verbose=options.verbose,
-    )
+    model = checked_model(study, response.family, seed)
     return model, FitInputs(study.design.dosage.loc[response.y.index], **response.fit_arguments())
 
 

@@ -69,3 +69,14 @@ def with_columns_of(table: Table, other: Table, names: Sequence[str]) -> Table:
             cells = table.cells.assign(**{name: other.cells[column].to_numpy()})
             table = replace(table, cells=cells, header=(*table.header, name))
     return table
+
+
+def phenotype_column(table: Table, name: str, role: str) -> str:
+    if column := table.find_column(name) or (name in table.cells and name):
+        return column
+    if table.cells.columns.empty:
+        raise InputError(f"{table.path} has no phenotypes. Give their file with --pheno.")
+    raise InputError(
+        f"There is no {role} named {name!r} in {table.path}. "
+        f"Its phenotypes are {name_a_few(table.cells.columns, 30)}."
+    )

@@ -1,6 +1,6 @@
 """One trait as the model takes it: its family, weights, kinship and covariates."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +10,12 @@ import pandas as pd
 from hsgmrf_genomics.errors import InputError
 from hsgmrf_genomics.io.covariates import Levels, covariate_levels, encode_covariates, labels
 from hsgmrf_genomics.io.table import Table
-from hsgmrf_genomics.qtl.design import Design, Genotyped, phenotype_column, trait_and_covariates
+from hsgmrf_genomics.qtl.design import Design, Genotyped
 from hsgmrf_genomics.qtl.kinship import MARKERS, NONE, Kinship, kinship_among
 from hsgmrf_genomics.qtl.options import Options
+from hsgmrf_genomics.qtl.phenotypes import phenotype_column
+
+_FEWEST_INDIVIDUALS = 3
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -48,7 +51,7 @@ class Response:
 def build_response(
     cross: Genotyped, design: Design, trait: str, kinship: Kinship, options: Options
 ) -> Response:
-    names = covariate_names(cross.as_table(), options)
+    names = covariate_names(cross.as_table(), options.covariates)
     needed = [] if options.weights is None else [options.weights]
     y, covariates, dropped = trait_and_covariates(cross, trait, names, also_needed=needed)
     if y.nunique() < 2:
@@ -72,8 +75,35 @@ def build_response(
     )
 
 
-def covariate_names(table: Table, options: Options) -> list[str]:
-    wanted = [options.covariates] if isinstance(options.covariates, str) else options.covariates
+def trait_and_covariates(
+    cross: Genotyped, trait: str, covariates: Sequence[str] = (), also_needed: Sequence[str] = ()
+) -> tuple[pd.Series, pd.DataFrame, dict[str, list[str]]]:
+    """The trait and covariates of the individuals that can be used, and the others by reason."""
+    table, ids = cross.as_table(), pd.Index(cross.individuals, name="id")
+    trait = phenotype_column(table, trait, "trait")
+    names = covariate_names(table, covariates)
+    if trait in names:
+        raise InputError(f"{trait!r} cannot be both the trait and a covariate.")
+    y = pd.Series(table.numbers(trait), index=ids, name=trait)
+    needed = [*names, *(phenotype_column(table, name, "column") for name in also_needed)]
+    values = pd.DataFrame({name: labels(table, name).to_numpy() for name in needed}, index=ids)
+    lacking = {"no genotypes": ~cross.is_genotyped}
+    for name, column in [(trait, y), *values.items()]:
+        lacking[f"no value for {name}"] = column.isna().to_numpy()
+    kept, dropped = np.ones(len(ids), dtype=bool), {}
+    for reason, lacks in lacking.items():
+        if (kept & lacks).any():
+            dropped[reason] = list(ids[kept & lacks])
+        kept &= ~lacks
+    if kept.sum() < _FEWEST_INDIVIDUALS:
+        reasons = "".join(f"; {len(who)} have {reason}" for reason, who in dropped.items())
+        raise InputError(f"Only {kept.sum()} individuals can be used for {trait!r}{reasons}.")
+    used = table.part(list(np.flatnonzero(kept)), list(table.cells.columns.get_indexer(names)))
+    return y[kept], encode_covariates(used, covariate_levels(used)).set_axis(ids[kept]), dropped
+
+
+def covariate_names(table: Table, asked: str | Sequence[str]) -> list[str]:
+    wanted = [asked] if isinstance(asked, str) else asked
     return list(dict.fromkeys(phenotype_column(table, name, "covariate") for name in wanted))
 
 
@@ -109,10 +139,10 @@ def _weights(table: Table, name: str, y: pd.Series) -> pd.Series:
 
 
 def _family(y: pd.Series, asked: str | None, must_be_gaussian: bool) -> tuple[str, list[str]]:
-    from hsgmrf_genomics.model.estimator import FAMILIES
+    from hsgmrf_genomics.model.settings import check_family
 
-    if asked not in (None, *FAMILIES):
-        raise InputError(f"There is no family {asked!r}. Choose from {', '.join(FAMILIES)}.")
+    if asked is not None:
+        check_family(asked)
     if asked == "binary" and y.nunique() != 2:
         raise InputError(f"A binary trait has two values, but {y.name!r} has {y.nunique()}.")
     if asked == "binary" and must_be_gaussian:

@@ -6,8 +6,9 @@ import pytest
 
 from hsgmrf_genomics.errors import DataWarning, InputError
 from hsgmrf_genomics.qtl.cross import Cross
-from hsgmrf_genomics.qtl.design import build_design, trait_and_covariates
+from hsgmrf_genomics.qtl.design import build_design
 from hsgmrf_genomics.qtl.reading import read_cross
+from hsgmrf_genomics.qtl.response import trait_and_covariates
 
 F2_WITH_X = """\
 id,y,sex,pgm,site,m1,mx

@@ -16,7 +16,7 @@ from benchmarks.many_traits import differing_files, killing_a_worker, local_clus
 from hsgmrf_genomics import DataWarning, HSGMRFRegressor, InputError, QTLResult, map_qtl, read_cross
 from hsgmrf_genomics.cli import main
 from hsgmrf_genomics.io.table import Table
-from hsgmrf_genomics.model import scaling
+from hsgmrf_genomics.model import scaling, sharing
 from hsgmrf_genomics.qtl.many_traits import fingerprint, folders, map_traits, pools
 from hsgmrf_genomics.qtl.many_traits.traits import Traits, with_phenotypes
 from hsgmrf_genomics.qtl.options import Options
@@ -105,11 +105,12 @@ def test_linear_algebra_is_shared_only_between_equal_inputs(changed):
     second = first._replace(**{changed: others[changed]})
     memory = []
     for given in (first, first, second):
-        with scaling.sharing_predictors(memory):
-            shared = scaling.Scaled.of(given).X
-            scaling.Scaled.of(given._replace(X=X**2))  # as a fold would
+        with sharing.sharing_predictors(memory):
+            shared = (own := sharing.predictors_of(given).X).copy()
+            own[:] = 0  # as a fit would
+            sharing.predictors_of(given._replace(X=X**2))  # as a fold would
         assert [kept.X is given.X for kept, _ in memory] == [True]
-        np.testing.assert_array_equal(shared, scaling.Scaled.of(given).X)
+        np.testing.assert_array_equal(shared, scaling.Predictors.of(given).X)
 
 
 def test_a_comparison_takes_groups_and_its_files_are_checked_first(no_plots):

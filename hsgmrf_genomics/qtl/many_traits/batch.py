@@ -22,9 +22,9 @@ from hsgmrf_genomics.qtl.many_traits.folders import Folders
 from hsgmrf_genomics.qtl.many_traits.overview import FAILED, SKIPPED, Overview, check_overview
 from hsgmrf_genomics.qtl.many_traits.traits import Traits, with_phenotypes
 from hsgmrf_genomics.qtl.many_traits.work import Outcome, Work
+from hsgmrf_genomics.qtl.mapping import checked_model
 from hsgmrf_genomics.qtl.options import Options
 from hsgmrf_genomics.qtl.study import Study
-from hsgmrf_genomics.report.plot_files import plot_formats
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -69,22 +69,13 @@ def map_traits(
 
 def _check_settings(study: Study) -> None:
     """Refuse once what every trait would fail on."""
-    from hsgmrf_genomics.model import HSGMRFRegressor
-    from hsgmrf_genomics.model.comparison import fold_count, rival_priors
+    from hsgmrf_genomics.model.compared_priors import rival_priors
+    from hsgmrf_genomics.model.comparison import fold_count
     from hsgmrf_genomics.model.cross_validation import plan_folds
-    from hsgmrf_genomics.model.regions import check_rule
 
     options = study.options
-    check_rule(options.rule)
-    plot_formats(options.plots)
+    checked_model(study, options.family or "gaussian", options.seed)
     n_folds = fold_count(options.cv, rival_priors(options.prior, options.compare))
-    HSGMRFRegressor(
-        prior=options.prior,
-        family=options.family or "gaussian",
-        n_draws=options.n_draws,
-        random_state=options.seed,
-        n_jobs=options.jobs,
-    )._plan_run()
     with warnings.catch_warnings(action="ignore"):  # each trait warns of its own folds
         groups = options.groups if n_folds is None else None
         plan_folds(study.design.dosage, n_folds, seed=0, groups=groups)

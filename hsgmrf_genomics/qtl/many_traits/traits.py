@@ -14,7 +14,7 @@ from hsgmrf_genomics.errors import InputError
 from hsgmrf_genomics.io.numbers import is_missing
 from hsgmrf_genomics.io.table import Table
 from hsgmrf_genomics.qtl.cross import Cross
-from hsgmrf_genomics.qtl.design import phenotype_column
+from hsgmrf_genomics.qtl.phenotypes import phenotype_column
 from hsgmrf_genomics.qtl.response import covariate_names
 from hsgmrf_genomics.qtl.study import Study
 
@@ -32,7 +32,7 @@ class Traits:
     def __init__(self, study: Study, asked: Sequence[str] | None) -> None:
         self._table = table = study.cross.as_table()
         options = study.options
-        adjusting = covariate_names(table, options)
+        adjusting = covariate_names(table, options.covariates)
         if options.weights is not None:
             adjusting.append(phenotype_column(table, options.weights, "column"))
         self._common = adjusting + (

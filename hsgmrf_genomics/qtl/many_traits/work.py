@@ -65,7 +65,7 @@ class Work:
         return replace(outcome, warned=[(each.category, str(each.message)) for each in caught])
 
     def _map(self, trait: Trait) -> Outcome:
-        from hsgmrf_genomics.model.scaling import sharing_predictors
+        from hsgmrf_genomics.model.sharing import sharing_predictors
 
         study = with_phenotypes(self.study, trait.phenotypes)
         try:

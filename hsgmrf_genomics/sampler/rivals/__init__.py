@@ -1,1 +1,1 @@
-"""Samplers for the priors that are not horseshoes. docs/priors.md defines them."""
+"""Samplers for the priors that the core does not handle. docs/priors.md defines them."""

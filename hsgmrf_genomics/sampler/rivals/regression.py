@@ -1,8 +1,8 @@
-"""The data as the lasso and Ising samplers see them, and the steps that both take.
+"""The data as this folder's samplers see them, and the steps that they share.
 
-Both priors are Gaussian given their latent variables, with variances in proportion to the noise's.
-So both integrate out the effects and the noise, which leaves a matrix M, the trait's covariance
-over the noise variance, and the trait's `squares` yᵀM⁻¹y.
+The lassos and Ising are Gaussian given their latent variables, with variances in proportion to
+the noise's. So they integrate out the effects and the noise, which leaves a matrix M, the trait's
+covariance over the noise variance, and the trait's `squares` yᵀM⁻¹y.
 """
 
 import math
