@@ -1,4 +1,5 @@
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from scipy import signal
 
 from hsgmrf_genomics import Graph, HSGMRFRegressor, InputError, load_fit
 from hsgmrf_genomics.model.diagnostics import ess_and_rhat
-from hsgmrf_genomics.report.rules import rule_in_words
+from hsgmrf_genomics.report.sentences import rule_in_words
 
 RIVALS = ["lasso", "fused-lasso", "ising"]
 pytestmark = pytest.mark.filterwarnings("ignore::hsgmrf_genomics.ConvergenceWarning")
@@ -96,5 +97,5 @@ def test_diagnostics_of_a_point_mass():
 
 
 def test_the_methods_paragraph_names_the_rule_that_was_used(data):
-    assert "inclusion" in rule_in_words(fit(*data, "ising"), "hpd")
-    assert "intervals" in rule_in_words(fit(*data, "lasso"), "hpd")
+    assert "inclusion" in rule_in_words(SimpleNamespace(model=fit(*data, "ising")), "hpd")
+    assert "intervals" in rule_in_words(SimpleNamespace(model=fit(*data, "lasso")), "hpd")
