@@ -42,4 +42,5 @@ def with_distinct_names(markers: pd.DataFrame, label: object) -> pd.DataFrame:
     names = names.mask(names.duplicated(keep=False), names + alleles)
     if repeated := name_repeats(names):
         raise InputError(f"{label}: these markers repeat: {repeated}.")
-    return markers.assign(marker=names).infer_objects()  # the same dtypes from every reader
+    texts = dict.fromkeys(["marker", "chrom", "allele", "other_allele"], str)
+    return markers.assign(marker=names).astype(texts)  # the same dtypes from every reader
