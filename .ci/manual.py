@@ -90,10 +90,14 @@ def passes(example: Example, clone: Path, whole_benchmarks: bool) -> bool:
 
 
 def failures(page: Path, whole_benchmarks: bool) -> Iterator[str]:
+    text = page.read_text(encoding="utf-8")
     with TemporaryDirectory() as scratch:
         clone = Path(scratch, "clone")
         shutil.copytree(PROJECT, clone, ignore=NOT_IN_A_CLONE)
-        for example in examples(page.read_text(encoding="utf-8")):
+        if "pip install" not in text:
+            # R would import the sources in its folder, not the installed package.
+            shutil.rmtree(clone / "hsgmrf_genomics")
+        for example in examples(text):
             print(place := f"{page}:{example.line}", example.language, flush=True)
             if not passes(example, clone, whole_benchmarks):
                 yield place
