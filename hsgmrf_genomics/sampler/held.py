@@ -27,7 +27,7 @@ from hsgmrf_genomics.sampler.factor import (
     shift,
     take_rows,
 )
-from hsgmrf_genomics.sampler.held_fit import HeldFit, set_held_value
+from hsgmrf_genomics.sampler.held_fit import HeldFit, catch_up
 from hsgmrf_genomics.sampler.problem import Data
 from hsgmrf_genomics.sampler.state import WINDOW, State, Tally, Tuning, unit_variance
 
@@ -136,14 +136,20 @@ def update_apart(
     rng: Generator,
 ) -> None:
     """The other windows. `residual` is the response less the part of every row."""
-    for row in range(len(tuning.cut)):
-        is_held = data.free[row] and state.local_scale[row] <= tuning.cut[row]
-        if is_held and not entangled[row // WINDOW]:
-            column, squares = data.columns[row], data.squares[row]
-            pull = dot(column, residual, len(column)) + squares * state.value[row]
-            step = _redraw(data, state, tuning, row, (1 + ROUNDING) * squares, pull, rng)
-            add_scaled(residual, column, -step, len(column))
-            set_held_value(data, held, row, state.value[row])
+    n, p = len(residual), len(tuning.cut) // len(held.fitted)
+    catch_up(data, state, tuning, held)
+    for term in range(len(held.fitted)):
+        # The held fit gains what the residual loses.
+        add_scaled(held.fitted[term], residual, 1.0, n)
+        for row in range(term * p, (term + 1) * p):
+            is_held = data.free[row] and state.local_scale[row] <= tuning.cut[row]
+            if is_held and not entangled[row // WINDOW]:
+                column, squares = data.columns[row], data.squares[row]
+                pull = dot(column, residual, n) + squares * state.value[row]
+                step = _redraw(data, state, tuning, row, (1 + ROUNDING) * squares, pull, rng)
+                add_scaled(residual, column, -step, n)
+                held.value[row] = state.value[row]
+        add_scaled(held.fitted[term], residual, -1.0, n)
 
 
 @inner

@@ -23,19 +23,14 @@ def new_held_fit(data: Data, state: State, tuning: Tuning) -> HeldFit:
 
 
 @inner
-def set_held_value(data: Data, held: HeldFit, row: int, value: float) -> None:
-    column = data.columns[row]
-    add_scaled(held.fitted[data.term[row]], column, value - held.value[row], len(column))
-    held.value[row] = value
-
-
-@inner
 def catch_up(data: Data, state: State, tuning: Tuning, held: HeldFit) -> None:
     """Bring the held fit up to date, at a cost in n only for the rows that have changed."""
     for row in range(len(held.value)):
         value = state.value[row] if state.local_scale[row] <= tuning.cut[row] else 0.0
         if value != held.value[row]:
-            set_held_value(data, held, row, value)
+            column = data.columns[row]
+            add_scaled(held.fitted[data.term[row]], column, value - held.value[row], len(column))
+            held.value[row] = value
 
 
 @inner

@@ -8,7 +8,9 @@ from scipy import sparse
 from hsgmrf_genomics.sampler.compiled import Floats, Ints
 
 PARTNERS = 16
-PARTNER_WINDOW = 4096
+# A row is compared with at most this many others, and with fewer if that would be more
+# multiplications than this.
+PARTNER_WINDOW, MOST_WORK_PER_ROW = 4096, 2**20
 BATCH = 256
 
 
@@ -25,7 +27,8 @@ class Partners(NamedTuple):
 
 def find_partners(columns: Floats, rows: Ints, n_rows: int) -> Partners:
     """Among `rows`, a window at a time, so that the cost stays linear."""
-    windows = np.array_split(rows, max(-(-len(rows) // PARTNER_WINDOW), 1))
+    size = np.clip(MOST_WORK_PER_ROW // columns.shape[1], PARTNER_WINDOW // 4, PARTNER_WINDOW)
+    windows = np.array_split(rows, max(-(-len(rows) // size), 1))
     parts = (most_alike(columns[:n_rows], window, PARTNERS) for window in windows)
     weights = sum(parts, sparse.csr_array((n_rows, n_rows)))
     running = np.append(0.0, np.cumsum(weights.data))

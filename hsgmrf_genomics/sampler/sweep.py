@@ -21,7 +21,7 @@ from hsgmrf_genomics.sampler.swaps import swap_rows
 
 # Every so many sweeps the held fit is made anew, so that rounding cannot build up in it, and every
 # window counts as entangled, so that warm-up learns which ones are.
-THOROUGH_EVERY = 16
+THOROUGH_EVERY = 64
 
 
 @kernel

@@ -15,7 +15,7 @@ from hsgmrf_genomics.sampler.state import WINDOW, State, Tally, Tuning
 SHORT_STAGE, MOST_SHORT_STAGES, STILL_MOVING = 5, 40, 1.3
 LOOSE_START = 6.0  # in standard errors of a lone standardised predictor
 # A row is active once its prior sd exceeds this many standard errors of its value.
-ACTIVE_FROM = 0.9
+ACTIVE_FROM = 0.8
 MOST_ACTIVE = 160
 # A held row's precision is a difference that cancels digits when its column is nearly collinear
 # with the active ones. Past this many standard errors of its column alone, it is always active.
@@ -25,9 +25,10 @@ VISITS_PER_ACTIVE_ROW = 2.0
 TARGET_ACCEPTANCE = 0.4
 # A round of moves costs about as much for each active row as redrawing this many held rows.
 ROUND_COST = 20
-MOST_ROUNDS = 16
-# A row is entangled if the active rows leave it less than this share of its precision.
-ENTANGLED_BELOW = 0.2
+MOST_ROUNDS = 4
+# A row is entangled if, while held, its prior sd may reach this many standard errors of its
+# column alone.
+ENTANGLED_FROM = 2.0
 
 
 def first_state(problem: Problem, rng: Generator) -> State:
@@ -59,7 +60,7 @@ class Tuner:
         self.ratio = np.mean([state.global_scale / state.noise_sd for state in states], axis=0)
         self.precision = self.data.squares[self.rows]
         self.activity = np.zeros(len(self.rows))
-        self.rounds, self.entangled = 1, np.ones(-(-self.n_nodes // WINDOW), bool)
+        self.rounds = 1
         self.global_step = np.full((len(self.ratio), 2), 0.3)
 
     def short_stages(self) -> Iterator[int]:
@@ -84,8 +85,6 @@ class Tuner:
         self.rounds = int(np.clip(affordable, 1, MOST_ROUNDS if sweeps > SHORT_STAGE else 1))
         squares = self.data.squares[self.rows]
         seen = np.maximum(mean.precision[self.rows] / mean.measured[self.rows], ROUNDING * squares)
-        self.entangled = np.zeros_like(self.entangled)
-        self.entangled[self.rows[seen < ENTANGLED_BELOW * squares] // WINDOW] = True
         # More active rows lower the others' precision, which makes fewer active: go halfway, but
         # stay near what was seen, which on smooth spectra is a billionth of the first guess.
         self.precision = np.minimum(np.sqrt(self.precision * seen), 10 * seen)
@@ -97,14 +96,20 @@ class Tuner:
         beyond_the_most = np.sort(sizes, axis=None)[: -MOST_ACTIVE * len(sizes)]
         cut = beyond_the_most.max(initial=ACTIVE_FROM) / in_standard_errors
         leverage = ratio * np.sqrt(self.data.squares[self.rows])
+        # A row beside a large effect adds little to it, but may take it over, and must then be
+        # active to pass it on. Few rows are so placed, so a cut like the others' costs little.
+        usual = np.median(cut) if len(cut) else 0
+        cut = np.minimum(cut, np.maximum(ACTIVE_FROM / leverage, usual))
         cut = np.minimum(cut, MOST_HELD_LEVERAGE / leverage)
         # Visits go to rows that were active or that the prior makes so, and a share to all alike.
         interest = np.maximum(self.activity, 1 - np.arctan(cut) / (np.pi / 2))
         share = (1 + interest.sum()) / max(len(interest), 1)
         chance = np.minimum(VISITS_PER_ACTIVE_ROW * (interest + share) / 2, 1)
+        entangled = np.zeros(-(-self.n_nodes // WINDOW), bool)
+        entangled[self.rows[cut * leverage > ENTANGLED_FROM] // WINDOW] = True
         cuts = self._per_node(cut, np.inf)
         leverage, chance = self._per_node(leverage, 0), self._per_node(chance, 0)
-        pace = (self.global_step, self.rounds, self.entangled)
+        pace = (self.global_step, self.rounds, entangled)
         return Tuning(cuts, np.arctan(cuts), leverage, chance, *pace)
 
     def _per_node(self, values: Floats, elsewhere: float) -> Floats:
