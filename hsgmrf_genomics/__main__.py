@@ -1,5 +1,5 @@
 """`python -m hsgmrf_genomics` is the `hsgmrf` command."""
 
-from hsgmrf_genomics.cli import main
+from hsgmrf_genomics.cli import program
 
-raise SystemExit(main())
+program()

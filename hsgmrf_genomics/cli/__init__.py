@@ -5,6 +5,7 @@ import gc
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import NoReturn
 
 from hsgmrf_genomics.cli import dataset, demo, expression, fit, predict, qtl, spectra
 from hsgmrf_genomics.cli.common import check_optional_files
@@ -19,7 +20,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = vars(parser.parse_args(argv))
     if (run := options.pop("run", None)) is None:
         parser.exit(_BAD_COMMAND_LINE, parser.format_help())
-    gc.set_threshold(200_000)  # by default, collections take a tenth of a short run
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -37,6 +37,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("hsgmrf: interrupted.", file=sys.stderr)
         return _INTERRUPTED
     return 0
+
+
+def program() -> NoReturn:
+    """`main` in a process of its own, where collecting garbage would take a fifth of a short run."""
+    gc.set_threshold(2_000_000)
+    status = main()
+    gc.freeze()  # or the exit would search every object of every library
+    sys.exit(status)
 
 
 class _ShowVersion(argparse.Action):

@@ -1,6 +1,7 @@
 """What a run has to say, whichever adapter made it, as plain text or as one offline HTML page."""
 
 import base64
+import html
 import io
 import textwrap
 from collections.abc import Sequence
@@ -27,6 +28,13 @@ class Section:
     numeric: Sequence[str] = ()
     searchable: bool = False
     choose_by: str = ""
+
+    def html_rows(self) -> str:
+        """With every cell escaped. A loop in the template is ten times slower."""
+        kinds = (' class="n"' if name in self.numeric else "" for name in self.cells)
+        layout = "".join(["<tr>", *(f"<td{kind}>{{}}</td>" for kind in kinds), "</tr>"])
+        columns = (map(html.escape, map(str, column.tolist())) for _, column in self.cells.items())
+        return "\n".join(map(layout.format, *columns))
 
 
 @dataclass(frozen=True)
@@ -69,8 +77,8 @@ class Page:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        html = environment.get_template("page.html").render(page=self, plot=_svg_uri(figure))
-        path.write_text(html, encoding="utf-8", errors="replace")
+        text = environment.get_template("page.html").render(page=self, plot=_svg_uri(figure))
+        path.write_text(text, encoding="utf-8", errors="replace")
 
 
 def counted(number: int, noun: str) -> str:
