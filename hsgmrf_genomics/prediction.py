@@ -2,7 +2,6 @@
 
 import os
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -45,8 +44,10 @@ def predict(
         table with a column of IDs.
     level : the probability that a new observation lies between `lower` and `upper`.
     """
+    from hsgmrf_genomics.model import load_fit
+
     check_level(level)
-    model = _load(fit) if isinstance(fit, str | os.PathLike) else fit
+    model = load_fit(fit) if isinstance(fit, str | os.PathLike) else fit
     adapter = model.metadata_.get("adapter", "table")
     if adapter not in ADAPTERS:
         raise InputError(
@@ -76,13 +77,6 @@ def prediction_table(
     return pd.DataFrame(
         {"sample": covariates.index, "predicted": predicted, "lower": lower, "upper": upper}
     )
-
-
-def _load(path: FilePath) -> "HSGMRFRegressor":
-    from hsgmrf_genomics.model import load_fit
-
-    path = Path(path).expanduser()
-    return load_fit(path / "fit.nc" if path.is_dir() else path)
 
 
 def _covariates(model: "HSGMRFRegressor", data: SampleTable, given: Any) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from benchmarks.speed.problems import Problem
 from hsgmrf_genomics.model.fitting import NOISE_PRIOR
 
 numpyro.enable_x64()
-WARM_UP, DRAWS, N_CHAINS = 500, 500, 4
+WARM_UP, DRAWS, N_CHAINS = 300, 300, 2
 
 
 def _model(columns: jax.Array, y: jax.Array) -> None:

@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def program() -> NoReturn:
-    """`main` in a process of its own, where collecting garbage would take a fifth of a short run."""
+    """`main` in its own process, where collecting garbage would take a fifth of a short run."""
     gc.set_threshold(2_000_000)
     status = main()
     gc.freeze()  # or the exit would search every object of every library

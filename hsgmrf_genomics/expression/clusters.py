@@ -57,10 +57,13 @@ def _nearest(
     for first in range(0, len(asking), step):
         part = slice(first, first + step)
         rows = asking[part]
-        block = np.abs(centres[rows] @ others)
-        block[size[candidates] > max_size - size[rows, None]] = 0
+        block = centres[rows] @ others
+        np.abs(block, out=block)
+        if size[candidates].max() + size[rows].max() > max_size:
+            block[size[candidates] > max_size - size[rows, None]] = 0
         block[np.arange(len(rows)), np.searchsorted(candidates, rows)] = 0
-        nearest[part], closeness[part] = candidates[block.argmax(axis=1)], block.max(axis=1)
+        best = block.argmax(axis=1)
+        nearest[part], closeness[part] = candidates[best], block[np.arange(len(rows)), best]
     return nearest, closeness
 
 

@@ -53,8 +53,8 @@ def _lasso(
     for _ in range(_MOST_PASSES):
         largest = 0.0
         for k in range(p):
-            pull = residual[k] + fitted[k, k] * slopes[k]
-            new = np.sign(pull) * max(abs(pull) - penalty, 0.0) / fitted[k, k]
+            pull = residual[k] + slopes[k]  # the diagonal of `fitted` stays 1
+            new = pull - min(max(pull, -penalty), penalty)
             if k != j and new != slopes[k]:
                 add_scaled(residual, fitted[k], slopes[k] - new, p)
                 largest = max(largest, abs(new - slopes[k]))

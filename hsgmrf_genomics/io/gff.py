@@ -61,7 +61,9 @@ def _gff3_genes(features: Iterable[_Feature]) -> list[Gene]:
     product_of: dict[str | None, str] = {}
     for feature in features:
         is_gene = GENE_TYPE.fullmatch(feature.type)
-        if not is_gene and not _PRODUCT_TYPE.fullmatch(feature.type):
+        # Most lines are parts that name no product, and parsing them would take most of the time.
+        is_bare_part = "product" not in feature.attributes and "Parent=" in feature.attributes
+        if not is_gene and (is_bare_part or not _PRODUCT_TYPE.fullmatch(feature.type)):
             continue
         tags = _gff3_tags(feature.attributes)
         if is_gene:
@@ -72,7 +74,9 @@ def _gff3_genes(features: Iterable[_Feature]) -> list[Gene]:
             for parent in tags["Parent"].split(","):
                 product_of.setdefault(parent, unquote(tags["product"]))
     described = [
-        gene._replace(description=gene.description or product_of.get(key, ""))
+        gene._replace(description=product_of[key])
+        if key in product_of and not gene.description
+        else gene
         for key, gene in genes
     ]
     return described or orphans
@@ -121,6 +125,8 @@ def _join_parts(parts: Iterable[Gene]) -> list[Gene]:
     genes: dict[tuple[str, str], Gene] = {}
     for part in parts:
         known = genes.setdefault((part.chrom, part.gene_id), part)
+        if known is part:
+            continue
         genes[part.chrom, part.gene_id] = known._replace(
             start=min(known.start, part.start),
             end=max(known.end, part.end),
@@ -131,4 +137,4 @@ def _join_parts(parts: Iterable[Gene]) -> list[Gene]:
 
 
 def _first(tags: Mapping[str, str], *names: str) -> str:
-    return next((tags[name] for name in names if tags.get(name)), "")
+    return next(filter(None, map(tags.get, names)), "")

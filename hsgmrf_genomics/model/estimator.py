@@ -259,7 +259,7 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
 
 
 def load_fit(path: str | os.PathLike[str] | BytesIO) -> HSGMRFRegressor:
-    """Open a fit that `HSGMRFRegressor.save` or a command wrote."""
+    """Open a fit that `HSGMRFRegressor.save` wrote, or the one in a folder of results."""
     from hsgmrf_genomics.model.storage import read_fit
 
     posterior, settings, metadata = read_fit(path)

@@ -99,8 +99,11 @@ def _write_coordinate(group: Any, dimension: str, labels: pd.Index) -> None:
 
 def read_fit(path: FitFile) -> tuple[Posterior, dict[str, Any], dict[str, Any]]:
     """The posterior, the estimator's settings and the metadata."""
-    if not (isinstance(path, io.BytesIO) or Path(path).is_file()):
-        raise InputError(f"{path}: there is no such file.")
+    if not isinstance(path, io.BytesIO):
+        path = Path(path).expanduser()
+        path = path / "fit.nc" if path.is_dir() else path
+        if not path.is_file():
+            raise InputError(f"{path}: there is no such file.")
     try:
         with h5netcdf.File(path, "r") as file:
             _check_version(path, file.attrs["format_version"])

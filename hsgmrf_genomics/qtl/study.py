@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hsgmrf_genomics.annotation import match_chromosomes, read_genes
@@ -74,6 +75,8 @@ class Study:
         return cls(cross, design, kinship, annotation, files, options, skipped_lines())
 
     def response(self, trait: str) -> Response:
+        if isinstance(trait, list | tuple | pd.Series | np.ndarray):
+            raise InputError("The trait is one column's name. For several traits, use map_traits.")
         return build_response(self.cross, self.design, trait, self.kinship, self.options)
 
     def check_folder(self, folder: Path) -> None:

@@ -136,3 +136,13 @@ def test_the_demos_files_hold_the_demos_cross(tmp_path):
     cross = read_cross(tmp_path / "cross.csv", cross_type="riself", map=tmp_path / "map.csv")
     np.testing.assert_array_equal(cross.genotypes, CROSS.genotypes)
     pd.testing.assert_frame_equal(cross.markers, CROSS.markers)
+
+
+def test_a_folder_of_results_opens_as_its_fit(result, tmp_path):
+    result.write(tmp_path)
+    assert np.array_equal(load_fit(tmp_path).draws_, result.model.draws_)
+
+
+def test_a_list_of_traits_is_sent_to_map_traits():
+    with pytest.raises(InputError, match="map_traits"):
+        map_qtl(simulate().cross, ["height"])
