@@ -43,6 +43,8 @@ def call(request: Node, in_terminal: bool = False) -> Node:
     progress = redirect_stderr(sys.__stderr__ if in_terminal else sys.stderr)
     with progress, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
+        # Some libraries' notices to developers are user warnings as well.
+        warnings.simplefilter("ignore", DeprecationWarning)
         try:
             value = to_r(_run(**from_r(request)))
         except (Exception, KeyboardInterrupt) as error:
