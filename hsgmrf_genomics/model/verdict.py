@@ -27,9 +27,9 @@ def in_words(comparison: "Comparison") -> str:
     sentences = [_about_the_graph(comparison)]
     for side, words in ((-1, "better than"), (1, "worse than")):
         if priors := [prior for prior in sides if sides[prior] == side]:
-            sentences.append(f"Predicted {words} {main}: {', '.join(priors)}.")
+            sentences.append(f"Predicted {words} the prior {main}: {', '.join(priors)}.")
     if alike := [prior for prior in sides if not sides[prior]]:
-        sentences.append(f"Too close to {main} to call: {', '.join(alike)}.")
+        sentences.append(f"Predicted about as well as the prior {main}: {', '.join(alike)}.")
     if sentences[0] and len(rivals) == 1:
         del sentences[1:]
     if unsettled := [row.prior for row in comparison.table.itertuples() if _shortfall(row)]:
