@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.errors import InputError, name_a_few, name_repeats
 from hsgmrf_genomics.io.marker_map import LONGEST_CHROMOSOME_CM
 from hsgmrf_genomics.io.table import Table
 from hsgmrf_genomics.qtl.crosstypes import (
@@ -155,8 +155,8 @@ def checked_markers(given: pd.DataFrame) -> pd.DataFrame:
 
 
 def refuse_repeats(names: pd.Index, what: str) -> None:
-    if names.has_duplicates:
-        raise InputError(f"These {what} repeat: {name_a_few(names[names.duplicated()].unique())}.")
+    if repeated := name_repeats(names):
+        raise InputError(f"These {what} repeat: {repeated}.")
 
 
 def _check_sizes(

@@ -1,8 +1,7 @@
 """A panel: SNP genotypes of individuals whose ancestry is not modelled."""
 
-import os
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from hsgmrf_genomics.io.marker_map import LONGEST_CHROMOSOME_CM, chromosome_key
 from hsgmrf_genomics.io.plink import is_plink, read_plink
 from hsgmrf_genomics.io.skipped_lines import recording_skipped_lines, skipped_lines
 from hsgmrf_genomics.io.table import Table, TableSource
-from hsgmrf_genomics.io.text import FilePath
+from hsgmrf_genomics.io.text import FilePath, is_path
 from hsgmrf_genomics.io.vcf import is_vcf, read_vcf
 from hsgmrf_genomics.qtl.assembly import OFF_THE_MAP
 from hsgmrf_genomics.qtl.design import ADDITIVE, DOMINANCE, Design, map_unit, parallel_chains
@@ -61,8 +60,8 @@ class Panel(Population):
         return parallel_chains({ADDITIVE: dosage, DOMINANCE: excess}, loci, design.covariates)
 
 
-def is_panel(source: object) -> bool:
-    return isinstance(source, str | os.PathLike) and (is_vcf(source) or is_plink(source))
+def is_panel(source: Any) -> bool:
+    return is_path(source) and (is_vcf(source) or is_plink(source))
 
 
 def read_allele_counts(path: FilePath) -> AlleleCounts:

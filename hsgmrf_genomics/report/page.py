@@ -30,7 +30,7 @@ class Section:
     choose_by: str = ""
 
     def html_rows(self) -> str:
-        """With every cell escaped. A loop in the template is ten times slower."""
+        """With every cell escaped. A loop in the template is far slower."""
         kinds = (' class="n"' if name in self.numeric else "" for name in self.cells)
         layout = "".join(["<tr>", *(f"<td{kind}>{{}}</td>" for kind in kinds), "</tr>"])
         columns = (map(html.escape, map(str, column.tolist())) for _, column in self.cells.items())
@@ -98,9 +98,6 @@ def _wrap(text: str, first: str = "", rest: str = "") -> str:
 
 
 def _svg_uri(figure: "Figure") -> str:
-    from matplotlib import rc_context
-
     svg = io.BytesIO()
-    with rc_context({"svg.hashsalt": "hsgmrf"}):  # the same result gives the same page
-        figure.savefig(svg, format="svg", metadata={"Date": None})
+    figure.savefig(svg, format="svg", metadata={"Date": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"

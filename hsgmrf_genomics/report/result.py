@@ -134,6 +134,8 @@ class Result(ABC):
         `extras` write more files, by name. `plots` are formats, of png, svg and pdf, in which to
         save the main plot too; by default, those that the analysis was given.
         """
+        from matplotlib import rc_context
+
         images, figure = plot_files(self.plots if plots is None else plots), self.plot()
         tables = {_COEFFICIENTS: self.coefficients, **self.tables(), **self.assessment_tables()}
         writers: dict[str, Writer] = {
@@ -144,7 +146,8 @@ class Result(ABC):
             **self.other_files(),
             **(extras or {}),
         }
-        write_folder(Path(folder).expanduser(), writers, self.summary, self.inputs)
+        with rc_context({"svg.hashsalt": PROGRAM}):  # or the parts of a plot get random names
+            write_folder(Path(folder).expanduser(), writers, self.summary, self.inputs)
 
     def __str__(self) -> str:
         text = self._whole_page().text()

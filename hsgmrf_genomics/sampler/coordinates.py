@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
-from hsgmrf_genomics.sampler.compiled import Floats, Ints, kernel
+from hsgmrf_genomics.sampler.compiled import Floats, Ints, inner, kernel
 
 
 class Term(NamedTuple):
@@ -81,6 +81,12 @@ def row_matrix(forest: Forest) -> sparse.csr_array:
     rows = np.tile(np.arange(len(forest.head)), 2)
     entries = np.concatenate([forest.strength, -forest.sign * forest.strength])
     return sparse.csr_array((entries, (rows, np.concatenate([forest.head, forest.tail]))))
+
+
+@inner
+def row_value(forest: Forest, effects: Floats, row: int) -> float:
+    gap = effects[forest.head[row]] - forest.sign[row] * effects[forest.tail[row]]
+    return forest.strength[row] * gap
 
 
 def incidence(forest: Forest) -> Incidence:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from hsgmrf_genomics.sampler.compiled import Floats, add_scaled, dot, inner, kernel
-from hsgmrf_genomics.sampler.coordinates import Forest, Incidence
+from hsgmrf_genomics.sampler.coordinates import Forest, Incidence, row_value
 from hsgmrf_genomics.sampler.problem import Data
 from hsgmrf_genomics.sampler.state import State
 
@@ -126,8 +126,7 @@ def _roughness(
         n_tied += size - 1
     rough = np.empty(len(forest.head))
     for row in range(len(rough)):
-        gap = departure[forest.head[row]] - forest.sign[row] * departure[forest.tail[row]]
-        rough[row] = forest.strength[row] * gap
+        rough[row] = row_value(forest, departure, row)
     return rough, n_tied
 
 

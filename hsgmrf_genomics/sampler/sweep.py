@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from hsgmrf_genomics.sampler.active import choose_visits, draw_active_values, update_visited
 from hsgmrf_genomics.sampler.compiled import Floats, Ints, inner, kernel
-from hsgmrf_genomics.sampler.coordinates import Forest, node_effects
+from hsgmrf_genomics.sampler.coordinates import Forest, node_effects, row_value
 from hsgmrf_genomics.sampler.cycles import draw_cyclic_scales, update_blocks
 from hsgmrf_genomics.sampler.factor import active_gram, new_factor
 from hsgmrf_genomics.sampler.global_scales import draw_variances, update_global_scales
@@ -20,7 +20,7 @@ from hsgmrf_genomics.sampler.state import State, Tally, Tuning
 from hsgmrf_genomics.sampler.swaps import swap_rows
 
 # Every so many sweeps the held fit is made anew, so that rounding cannot build up in it, and every
-# window counts as entangled, so that warm-up learns which ones are.
+# window counts as entangled, so that warm-up sees every row's precision.
 THOROUGH_EVERY = 64
 
 
@@ -85,8 +85,7 @@ def run_sweeps(
 def _recompute_chords(forest: Forest, effects: Floats, values: Floats) -> None:
     """So that rounding cannot build up between the chords and the forest."""
     for chord in range(len(effects), len(values)):
-        gap = effects[forest.head[chord]] - forest.sign[chord] * effects[forest.tail[chord]]
-        values[chord] = forest.strength[chord] * gap
+        values[chord] = row_value(forest, effects, chord)
 
 
 @inner

@@ -19,7 +19,7 @@ ACTIVE_FROM = 0.8
 MOST_ACTIVE = 160
 # A held row's precision is a difference that cancels digits when its column is nearly collinear
 # with the active ones. Past this many standard errors of its column alone, it is always active.
-# Up to it, rounding changes a row's posterior precision by about a thousandth at most.
+# Up to it, rounding was seen to change a row's posterior precision by a few thousandths.
 MOST_HELD_LEVERAGE = 1e5
 VISITS_PER_ACTIVE_ROW = 2.0
 TARGET_ACCEPTANCE = 0.4

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hsgmrf_genomics.errors import InputError
-from hsgmrf_genomics.io.output import PROGRAM, SUMMARY
+from hsgmrf_genomics.io.output import SUMMARY
 from hsgmrf_genomics.io.text_formats import write_csv, write_json
 from hsgmrf_genomics.qtl.many_traits.traits import Trait, with_phenotypes
 from hsgmrf_genomics.qtl.mapping import fit_trait, plan_trait
@@ -80,15 +80,8 @@ class Work:
         with tempfile.TemporaryDirectory(prefix="hsgmrf-", dir=self.scratch) as scratch:
             folder = Path(scratch)
             if self.all_files:
-                _write_reproducibly(result, folder)
+                result.write(folder)
             else:
                 write_csv(result.regions, folder / REGIONS)
                 write_json(result.summary, folder / SUMMARY)
             return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
-def _write_reproducibly(result: QTLResult, folder: Path) -> None:
-    from matplotlib import rc_context
-
-    with rc_context({"svg.hashsalt": PROGRAM}):  # or the parts of a plot get random names
-        result.write(folder)
