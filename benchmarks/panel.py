@@ -14,7 +14,7 @@ from scipy import linalg
 
 from hsgmrf_genomics import Panel, map_qtl, read_panel
 from hsgmrf_genomics.io.tables.table import Table
-from hsgmrf_genomics.model.relatedness import marker_shares
+from hsgmrf_genomics.model.relatedness import marker_kinship
 
 from .qtl.__main__ import positive
 
@@ -153,7 +153,7 @@ def main() -> None:
     if unknown := set(args.chromosomes or ()) - set(panel.markers["chrom"]):
         parser.error(f"there is no chromosome {', '.join(sorted(unknown))}")
     genome = standardised(panel)
-    kinship = (genome * marker_shares(genome)) @ genome.T
+    kinship = marker_kinship(genome)[0]
     panel = on_chromosomes(panel, args.chromosomes) if args.chromosomes else panel
     runs = (run_trait(panel, genome, kinship, index, args) for index in range(args.traits))
     table = pd.DataFrame([row for rows in runs for row in rows]).set_index("method").astype(float)

@@ -53,7 +53,7 @@ def draws(saved: dict[str, Any], level: float | None = None) -> dict[str, Any]:
         values = result.effect_draws().reshape(*posterior.noise_sd.shape, len(result.effects))
         names = [f"region{n}:{name}" for n in result.regions["region"] for name in result.traits]
         return {"values": values.swapaxes(0, 1), "names": names}
-    blocks = [posterior.intercept, posterior.covariate, posterior.coefficient, posterior.noise_sd]
+    blocks = [posterior.intercept, posterior.covariate, posterior.all_draws(), posterior.noise_sd]
     names = ["(Intercept)", *posterior.covariate_names, *posterior.graph.nodes, "(sigma)"]
     return {"values": np.dstack(blocks).swapaxes(0, 1), "names": list(map(str, names))}
 

@@ -26,7 +26,7 @@ from hsgmrf_genomics.expression.glasso import (
 )
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.model.priors import PRIORS, settle_signs
-from hsgmrf_genomics.model.settings import one_blas_thread
+from hsgmrf_genomics.model.threads import one_blas_thread
 from hsgmrf_genomics.options import ExpressionOptions
 from hsgmrf_genomics.sampler.compiled import Floats, Ints
 

@@ -22,7 +22,7 @@ from tqdm import tqdm
 
 from hsgmrf_genomics.limits import draws_that_fit
 from hsgmrf_genomics.sampler.chains import ThreadedChains
-from hsgmrf_genomics.sampler.compiled import Floats, Ints, dot, kernel
+from hsgmrf_genomics.sampler.compiled import Floats, Ints, dot, inner, kernel
 
 BATCH = 64
 SECONDS_BETWEEN_LINES = 10.0
@@ -45,20 +45,30 @@ def ess_and_rhat(draws: Floats, columns: Ints | None = None) -> tuple[Floats, Fl
     total = n_chains * len(kept)
     # For whole and half ranks: a tie from position i to j has the score at i + j.
     normal_scores = ndtri((np.arange(2, 2 * total + 1) / 2 - 3 / 8) / (total + 1 / 4))
-    ess, rhat = np.empty(p), np.empty(p)
+    ess, rhat, scratch = (
+        np.empty(p),
+        np.empty(p),
+        (np.empty(total), np.empty(total), np.empty(total, np.int64)),
+    )
     for first in range(0, p, BATCH):
         batch = slice(first, first + BATCH)
         series = np.ascontiguousarray(draws.take(columns[batch], 2)[:, kept].reshape(total, -1).T)
-        _diagnose(series, series.argsort(), normal_scores, half, ess[batch], rhat[batch])
+        _diagnose(series, series.argsort(), normal_scores, half, ess[batch], rhat[batch], scratch)
     return ess, rhat
 
 
 @kernel
 def _diagnose(
-    series: Floats, orders: Ints, normal_scores: Floats, length: int, ess: Floats, rhat: Floats
+    series: Floats,
+    orders: Ints,
+    normal_scores: Floats,
+    length: int,
+    ess: Floats,
+    rhat: Floats,
+    scratch: tuple[Floats, Floats, Ints],
 ) -> None:
     total = series.shape[1]
-    scores, distances, by_distance = np.empty(total), np.empty(total), np.empty(total, np.int64)
+    scores, distances, by_distance = scratch
     for j in range(len(series)):
         values, order = series[j], orders[j]
         if values[order[0]] == values[order[-1]]:
@@ -78,14 +88,14 @@ def _diagnose(
             ess[j], rhat[j] = min(ess[j], spike_ess), max(rhat[j], spike_rhat)
 
 
-@kernel
+@inner
 def _judge(scores: Floats, length: int) -> tuple[float, float]:
     within, pooled = _centre_chains(scores, length)
     ess = len(scores) / _autocorrelation_time(scores, length, within, pooled)
     return ess, math.sqrt(pooled / within)
 
 
-@kernel
+@inner
 def _score(values: Floats, order: Ints, normal_scores: Floats, scores: Floats) -> None:
     first = 0
     for last in range(len(order)):
@@ -95,7 +105,7 @@ def _score(values: Floats, order: Ints, normal_scores: Floats, scores: Floats) -
             first = last + 1
 
 
-@kernel
+@inner
 def _fold(values: Floats, order: Ints, distances: Floats, by_distance: Ints) -> None:
     """The distances from the median, and their order from merging the two sorted halves."""
     low, high = 0, len(order) - 1
@@ -109,7 +119,7 @@ def _fold(values: Floats, order: Ints, distances: Floats, by_distance: Ints) -> 
         low += not take_high
 
 
-@kernel
+@inner
 def _centre_chains(scores: Floats, length: int) -> tuple[float, float]:
     """Centre each chain in place. Returns the variance within chains and the pooled estimate."""
     n_chains, total, squares = len(scores) // length, 0.0, 0.0
@@ -126,10 +136,10 @@ def _centre_chains(scores: Floats, length: int) -> tuple[float, float]:
     return max(spread * length / (length - 1), 1e-12 * between), spread + between
 
 
-@kernel
+@inner
 def _autocorrelation_time(centred: Floats, length: int, within: float, pooled: float) -> float:
     """Geyer's initial monotone sequence over pairs of lags."""
-    time, previous, lag = -1.0, np.inf, 0
+    time, previous, lag = -1.0, np.inf, np.int64(0)
     while True:
         even = _correlation(centred, length, lag, within, pooled) if lag else 1.0
         pair = even + _correlation(centred, length, lag + 1, within, pooled)
@@ -139,7 +149,7 @@ def _autocorrelation_time(centred: Floats, length: int, within: float, pooled: f
         time, lag = time + 2 * previous, lag + 2
 
 
-@kernel
+@inner
 def _correlation(centred: Floats, length: int, lag: int, within: float, pooled: float) -> float:
     products = 0.0
     for first in range(0, len(centred), length):
@@ -171,7 +181,9 @@ class Progress(event.Listener):
     def __call__(self, sweeps: int) -> None:
         now = time.monotonic()
         line = f"Sampling: {sweeps:,} sweeps a chain, {now - self._started:.0f} s, {self.stage}"
-        if self._bar is not None:
+        if not sweeps:  # the sampler is being compiled or loaded
+            self._last_line = now
+        elif self._bar is not None:
             self._bar.set_description_str(line)
         elif now - self._last_line >= SECONDS_BETWEEN_LINES:
             self._last_line = now
@@ -183,7 +195,7 @@ class Progress(event.Listener):
 
     def on_start(self, compilation: Any) -> None:
         if compilation.data["dispatcher"] is self._kernel:
-            self._note("Compiling the sampler. This happens once after installing.")
+            self._note("Compiling the sampler. This takes some seconds, once after installing.")
 
     def on_end(self, compilation: Any) -> None:
         pass
@@ -209,7 +221,7 @@ def draw_until_converged(
     draws, thin = chains.advance(min(FIRST_DRAWS, max_sweeps)), 1
     last_sweep = chains.sweeps - draws.shape[1] + max_sweeps
     # Past this many draws a chain, every other one is let go, so memory does not grow with time.
-    most_draws = max(draws_that_fit(len(judged), len(draws)), int(8 * targets.ess / len(draws)))
+    most_draws = max(draws_that_fit(chains.width, len(draws)), int(8 * targets.ess / len(draws)))
     targets, watched = Targets(ESS_MARGIN * targets.ess, targets.rhat), judged[:0]
     while True:
         capped = chains.sweeps + 2 * thin > last_sweep

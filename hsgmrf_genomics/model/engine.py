@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 from joblib import effective_n_jobs
-from scipy import linalg
+from scipy import linalg, sparse
 from scipy.special import ndtri
 
 from hsgmrf_genomics.errors import ConvergenceWarning
@@ -15,8 +15,8 @@ from hsgmrf_genomics.limits import check_size
 from hsgmrf_genomics.model.convergence import Diagnose, Progress, draw_until_converged
 from hsgmrf_genomics.model.fitted import Fit
 from hsgmrf_genomics.model.inputs import Data
-from hsgmrf_genomics.model.loci import LocusMap, single_locus_lod
-from hsgmrf_genomics.model.posterior import Posterior, evenly_spaced, pooled
+from hsgmrf_genomics.model.loci import LocusMap, ld_reach, root_along_map, single_locus_lod
+from hsgmrf_genomics.model.posterior import Posterior, dense, evenly_spaced, pooled
 from hsgmrf_genomics.model.priors import PRIORS, Prior, Start, settle_signs
 from hsgmrf_genomics.model.replicates import LineMeans
 from hsgmrf_genomics.model.robust import Treatment, treat
@@ -25,15 +25,17 @@ from hsgmrf_genomics.model.scaling import (
     Predictors,
     Scaled,
     SharedPredictors,
+    covariance_root,
     standardise,
 )
-from hsgmrf_genomics.model.settings import Settings, one_blas_thread
+from hsgmrf_genomics.model.settings import Settings
+from hsgmrf_genomics.model.threads import one_blas_thread
 from hsgmrf_genomics.sampler import Liability, NoisePrior
 from hsgmrf_genomics.sampler.chains import ThreadedChains
 from hsgmrf_genomics.sampler.compiled import Floats
 from hsgmrf_genomics.sampler.regression import draw_liabilities
 
-POLYGENIC_DRAWS = HERITABILITY_DRAWS = 500
+POLYGENIC_DRAWS, HERITABILITY_DRAWS = 100, 500
 # For a trait of unit variance. A larger shape or a smaller scale would reward fits that
 # interpolate when p > n; this scale adds a hundredth of one sample's variance to the residuals.
 NOISE_PRIOR = NoisePrior(shape=1e-3, scale=5e-3)
@@ -46,14 +48,16 @@ def fit(data: Data, settings: Settings, shared: SharedPredictors | None = None) 
     """Sample the posterior, and warn if the chains did not converge."""
     given = data.as_binary() if settings.family == "binary" else data.given
     (n, p), graph, prior = given.X.shape, data.graph(), PRIORS[settings.prior]
-    check_size(n, p, settings.n_chains, settings.n_draws, given.kinship is not None)
+    width = prior.draw_width(graph)
+    check_size(n, p, width, settings.n_chains, settings.n_draws, given.kinship is not None)
     given = given._replace(n_markers=graph.n_single)
     prior.check(settings.prior, graph, n)
     with one_blas_thread(), closing(Progress(settings.verbose)) as progress:
         treatment = treat(given) if settings.family == "robust" else Treatment.none(given.y)
         lines = LineMeans.of(given.rows(treatment.kept)._replace(y=treatment.y))
-        predictors = shared.of if shared else Predictors.of
-        scaled = Scaled.of(lines.observations, predictors(lines.observations), prior.has_positions)
+        prepare = shared.of if shared else Predictors.of
+        predictors = prepare(lines.observations, effective_n_jobs(settings.n_jobs))
+        scaled = Scaled.of(lines.observations, predictors, prior.has_positions)
         posterior = draw_posterior(lines.observations, scaled, graph, prior, settings, progress)
     scale = treatment.scale
     posterior = replace(
@@ -91,49 +95,52 @@ def draw_posterior(
     chain_seed, own_seed = np.random.SeedSequence(settings.seed).spawn(2)
     noise_prior = _with_rounding(given.y, data, lod) if prior.has_positions else NOISE_PRIOR
     noise = (noise_prior, data.degrees_of_freedom, _liability(given, data))
-    start = Start(
-        data,
-        graph,
-        noise,
-        (chain_seed, settings.n_chains, effective_n_jobs(settings.n_jobs), progress),
-    )
+    jobs, root, reach = effective_n_jobs(settings.n_jobs), np.empty((0, p)), 0
+    if prior.has_positions:
+        reach = ld_reach(graph, given.X, data.x_mean)
+    else:
+        root = covariance_root(given.X)
+    start = Start(data, graph, noise, (chain_seed, settings.n_chains, jobs, progress), root, reach)
     chains, rng = prior.chains(start), np.random.default_rng(own_seed)
     diagnose = prior.diagnoser(chains, start, settings.level)
     draws, ess, rhat = sample(chains, diagnose, data.x_sd, settings, progress)
-    draws = chains.dense(draws)
-    effects, on_basis, global_scale, noise_sd = np.split(
-        draws, [p, -1 - chains.n_terms, -1], axis=2
-    )
+    effects, rest = chains.split(draws, p)
     effects = prior.identified(effects, start)
+    on_basis, global_scale, noise_sd = np.split(rest, [-1 - chains.n_terms, -1], axis=1)
     if not given.binary:
-        errors = rng.standard_normal((*draws.shape[:2], len(data.y_on_basis)))
+        errors = rng.standard_normal((len(rest), len(data.y_on_basis)))
         on_basis = data.y_on_basis + noise_sd * errors
     intercept, covariate = data.unpenalised(effects, on_basis)
     y_sd, standard_error = _trait_scales(given, data, effects, on_basis, noise_sd.mean())
     polygenic = np.empty((0, p + 1))
     if isinstance(given.kinship, str) and data.whitening.ratio:
-        chosen = evenly_spaced(POLYGENIC_DRAWS, noise_sd.size)
-        subset = [pooled(part)[chosen] for part in (effects, on_basis, noise_sd)]
+        chosen = evenly_spaced(POLYGENIC_DRAWS, len(rest))
+        subset = [dense(part[chosen]) for part in (effects, on_basis, noise_sd)]
         trait = data
         if noise[2] is not None:
             y, y_on_basis = _liability_draws(noise[2], data, subset[0], rng)
             trait = replace(data, y=y, y_on_basis=y_on_basis)
         polygenic = _polygenic_draws(trait, rng, *subset)
-    noise_sd, global_scale = data.y_unit * noise_sd[..., 0], global_scale.copy()
+    if prior.has_positions:
+        coefficient = data.sparse_coefficients(effects)
+        root = root_along_map(graph, given.X, np.diff(coefficient.indptr) / len(rest), jobs)
+    else:
+        coefficient = data.overwrite_with_coefficients(draws)
+    shape = draws.shape[:2]
     posterior = Posterior(
         graph=graph,
         covariate_names=given.covariate_names,
-        coefficient=data.overwrite_with_coefficients(draws),
-        covariate=covariate,
-        intercept=intercept,
-        noise_sd=noise_sd,
-        global_scale=global_scale,
+        coefficient=coefficient,
+        covariate=covariate.reshape(*shape, -1),
+        intercept=intercept.reshape(shape),
+        noise_sd=data.y_unit * noise_sd.reshape(shape),
+        global_scale=global_scale.reshape(*shape, -1).copy(),
         ess=ess,
         rhat=rhat,
         x_sd=data.x_sd,
         y_sd=y_sd,
         standard_error=standard_error,
-        covariance_root=data.covariance_root,
+        covariance_root=root,
         kinship_ratio=data.whitening.ratio,
         polygenic=polygenic,
         n_samples=len(data.y),
@@ -142,6 +149,7 @@ def draw_posterior(
         spike=prior.has_point_mass,
         has_positions=prior.has_positions,
         lod=lod,
+        ld_reach=reach,
     )
     return replace(posterior, heritability=_heritability(posterior, given, data, rng))
 
@@ -204,7 +212,7 @@ def _trait_scales(
 ) -> tuple[float, float]:
     """The trait's sd, and a lone predictor's standard error in trait sds."""
     if given.binary:
-        fitted = data.X @ effects.mean(axis=(0, 1)) + data.basis @ on_basis.mean(axis=(0, 1))
+        fitted = data.X @ effects.mean(axis=0) + data.basis @ on_basis.mean(axis=0)
         if data.rotation.axes is not None:
             fitted = data.rotation.axes @ (fitted / data.whitening.shrink)
         y_sd = np.sqrt(1 + data.whitening.ratio + fitted.var())
@@ -223,12 +231,12 @@ def _heritability(
     """The kinship's share by REML holds the QTL's too, unless the QTL alone explain more."""
     chosen = evenly_spaced(HERITABILITY_DRAWS, posterior.noise_sd.size)
     effects = pooled(posterior.coefficient)[chosen]
-    effects /= posterior.noise_sd.reshape(-1, 1)[chosen]
-    used = np.flatnonzero(effects.any(axis=0))
-    if len(used) > len(given.y):  # one product with all columns spares a copy of them
-        values = given.X @ effects.T
+    if isinstance(effects, sparse.csc_array):
+        used = np.flatnonzero(np.diff(effects.indptr))
+        values = (effects[:, used] @ given.X.T[used]).T
     else:
-        values = given.X[:, used] @ effects[:, used].T
+        values = given.X @ effects.T
+    values /= posterior.noise_sd.ravel()[chosen]
     basis = linalg.orth(np.column_stack([np.ones(len(values)), standardise(given.covariates)[0]]))
     explained = np.var(values - basis @ (basis.T @ values), axis=0)
     by_qtl = explained / (explained + 1 + posterior.kinship_ratio)
@@ -245,9 +253,17 @@ def _polygenic_draws(
     """
     n = len(data.X)
     variance = data.whitening.ratio * data.polygenic_shares * n / (n - 1)
-    prior = rng.standard_normal(effects.shape)
+
+    def centred_normals(width: int) -> Floats:
+        """So that few draws give the mean without Monte Carlo error."""
+        values = rng.standard_normal((len(effects), width))
+        values -= values.mean(axis=0)
+        values *= (1 - 1 / len(values)) ** -0.5
+        return values
+
+    prior = centred_normals(effects.shape[1])
     prior *= noise_sd * np.sqrt(variance)
-    errors = noise_sd * data.whitening.shrink * rng.standard_normal((len(effects), n))
+    errors = noise_sd * data.whitening.shrink * centred_normals(n)
     along_basis = data.y_on_basis - on_basis - prior @ data.x_on_basis.T
     effects += prior
     misfit = data.y - effects @ data.X.T + along_basis @ data.basis.T - errors
@@ -256,4 +272,5 @@ def _polygenic_draws(
     drawn *= variance
     drawn += prior
     coefficients = data.overwrite_with_coefficients(drawn)
-    return np.column_stack([coefficients, -coefficients @ data.x_mean])
+    coefficients = coefficients.astype(np.float32)
+    return np.column_stack([coefficients, (-coefficients @ data.x_mean).astype(np.float32)])

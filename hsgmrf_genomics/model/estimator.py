@@ -148,6 +148,10 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
         return replace(self._fit, settings=settings, metadata=self.metadata_)
 
     @property
+    def draws_(self) -> Floats:
+        return self.posterior_.all_draws()
+
+    @property
     def inclusion_(self) -> Floats:
         if not self.posterior_.spike:
             raise AttributeError("Only a fit whose prior has a point mass has inclusion_.")
@@ -221,7 +225,7 @@ class HSGMRFRegressor(RegressorMixin, BaseEstimator):
         self.posterior_, self.metadata_ = posterior, fit.metadata
         self.notes_, self.outliers_ = fit.notes, fit.outliers
         self.graph_, self.seed_, self.converged_ = fit.graph, fit.seed, fit.converged
-        self.draws_, self.ess_, self.rhat_ = posterior.coefficient, posterior.ess, posterior.rhat
+        self.ess_, self.rhat_ = posterior.ess, posterior.rhat
         self.coef_, self.intercept_ = fit.coef, fit.intercept
         self.covariate_coef_ = fit.covariate_coef
         return self

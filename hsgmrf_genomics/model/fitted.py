@@ -172,8 +172,8 @@ class Fit:
             "diagnostics": {
                 "min_ess": float(posterior.ess.min()),
                 "max_rhat": float(posterior.rhat.max()),
-                "n_chains": posterior.coefficient.shape[0],
-                "n_draws": posterior.coefficient.shape[1],
+                "n_chains": posterior.noise_sd.shape[0],
+                "n_draws": posterior.noise_sd.shape[1],
                 "n_sweeps": posterior.n_sweeps,
             },
             "noise_sd": float(posterior.noise_sd.mean()),

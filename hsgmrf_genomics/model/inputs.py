@@ -99,7 +99,9 @@ class Data:
 
 def predictor_matrix(X: Any) -> Floats:
     check_numeric(X, "X")
-    matrix = _as_numbers(X)
+    # A panel's counts are exact in single precision, in which they take half the memory.
+    is_single = isinstance(X, pd.DataFrame) and set(X.dtypes) == {np.dtype(np.float32)}
+    matrix = X.to_numpy() if is_single else _as_numbers(X)
     if matrix.ndim != 2 or not matrix.size:
         raise InputError(f"X needs rows and columns, but has the shape {matrix.shape}.")
     check_finite(matrix, X, "X")
@@ -236,5 +238,5 @@ def kinship_matrix(kinship: Any, X: Any, n_samples: int) -> Kinship:
 
 def _as_numbers(values: Any) -> Floats:
     if isinstance(values, pd.Series | pd.DataFrame):
-        return values.astype(float).to_numpy()  # which takes pd.NA too
+        return values.to_numpy(float, na_value=np.nan)
     return np.asarray(values, dtype=float)

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from hsgmrf_genomics.graph import DOMINANCE, Graph
+from hsgmrf_genomics.model.scaling import reciprocal, standardise
+from hsgmrf_genomics.model.threads import blocks, in_threads
 from hsgmrf_genomics.sampler.compiled import Floats, Ints
 from hsgmrf_genomics.sampler.point_mass.positions import Loci
 
@@ -25,6 +27,9 @@ SLIGHT_DOMINANCE = 0.05
 FADED_R2, FADING_LENGTHS, FEWEST_LOCI, MOST_LOCI = 0.1, 4, 64, 512
 # Of `Graph.widest`, which is set for summed effects: a stretch's probability rises more slowly.
 WIDER = 1.9
+# A chromosome's covariance root has at most so many rows for each of a locus's columns. It is
+# complete once no column's probability, times the share of its variance that is left, is greater.
+ROOT_ROWS, LEAST_MISSED = 24, 2e-4
 
 
 class LocusMap(NamedTuple):
@@ -70,29 +75,64 @@ class LocusMap(NamedTuple):
         return locus[np.argsort(self.columns[locus, place])]
 
 
-def locus_widths(
-    graph: Graph, loci: LocusMap, columns: Floats, widest: float | None = None
-) -> Floats:
-    """Each locus's width as a share of the widest region. `columns` (rows, p) are centred."""
-    if widest := widest or (graph.widest and WIDER * graph.widest):
-        return loci.span / widest
-    first, lag = loci.columns[loci.columns[:, 0] < graph.n_single, 0], FEWEST_LOCI // FADING_LENGTHS
+def ld_reach(graph: Graph, X: Floats, means: Floats) -> int:
+    """How many loci a region may span, from how far linkage disequilibrium reaches in X."""
+    if graph.widest:
+        return 0
+    first, lag = LocusMap.of(graph).columns[:, 0], FEWEST_LOCI // FADING_LENGTHS
+    first = first[first < graph.n_single]
     while lag < min(MOST_LOCI // FADING_LENGTHS, len(first)):
         starts = np.linspace(0, len(first) - lag - 1, 200).astype(int)
-        left, right = columns[:, first[starts]], columns[:, first[starts + lag]]
-        squares = np.maximum((left**2).sum(axis=0) * (right**2).sum(axis=0), 1e-30)
-        if np.mean((left * right).sum(axis=0) ** 2 / squares) < FADED_R2:
+        left, right = (X[:, first[at]] - means[first[at]] for at in (starts, starts + lag))
+        squares = (left**2).sum(axis=0) * (right**2).sum(axis=0)
+        if np.mean((left * right).sum(axis=0) ** 2 * reciprocal(squares)) < FADED_R2:
             break
         lag *= 2
-    return (loci.columns[:, 0] < graph.n_single) / (FADING_LENGTHS * lag)
+    return FADING_LENGTHS * lag
+
+
+def locus_widths(graph: Graph, loci: LocusMap, reach: int, widest: float | None = None) -> Floats:
+    """Each locus's width as a share of the widest region. `reach` is that of `ld_reach`."""
+    if widest := widest or (graph.widest and WIDER * graph.widest):
+        return loci.span / widest
+    return (loci.columns[:, 0] < graph.n_single) / reach
+
+
+def root_along_map(graph: Graph, X: Floats, inclusion: Floats, jobs: int) -> Floats:
+    """A `covariance_root` of few rows, for columns of one chromosome.
+
+    It is a Cholesky factor that takes the likeliest loci first, so it is exact for each of those
+    with any other. A last row completes every column's own variance.
+    """
+    loci = LocusMap.of(graph)
+    chromosome, most = loci.chromosome[loci.of_nodes()], ROOT_ROWS * loci.columns.shape[1]
+    root = np.zeros((min(most, len(X), np.bincount(chromosome).max()) + 1, X.shape[1]), np.float32)
+
+    def factorise(nodes: Ints) -> int:
+        own = np.empty((len(nodes), len(X)), np.float32)
+        for part in blocks(len(nodes)):
+            own[part] = standardise(X[:, nodes[part]])[0].T / (len(X) - 1) ** 0.5
+        rows, left = np.zeros((len(root), len(nodes)), np.float32), 1.0 * own.any(axis=1)
+        for count in range(len(root)):
+            missed = inclusion[nodes] * left
+            if count + 1 == len(root) or missed[best := missed.argmax()] < LEAST_MISSED:
+                break
+            rows[count] = (own @ own[best] - rows[:, best] @ rows) / left[best] ** 0.5
+            left = np.maximum(left - rows[count] ** 2, 0)
+        rows[-1] = np.sqrt(left)
+        root[:, nodes] = rows
+        return count
+
+    by_chromosome = pd.Series(chromosome).groupby(chromosome).indices.values()
+    return root[[*range(max(in_threads(factorise, by_chromosome, jobs))), -1]]
 
 
 def point_mass_prior(
-    graph: Graph, squares: Floats, x_sd: Floats, covariance_root: Floats, n: int, binary: bool
+    graph: Graph, squares: Floats, x_sd: Floats, reach: int, n: int, binary: bool
 ) -> Loci:
     """`squares` are those of the n samples' standardised predictors, as the sampler sees them."""
     loci = LocusMap.of(graph)
-    length = locus_widths(graph, loci, covariance_root).sum()
+    length = locus_widths(graph, loci, reach).sum()
     usual = max(
         USUAL_QTL * min(length / FULL_MAP, 1) * (BINARY_SHARE if binary else 1), FEWEST_USUAL_QTL
     )

@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.model.convergence import ess_and_rhat
-from hsgmrf_genomics.model.posterior import LEAST_INCLUSION, Posterior, credible_interval, pooled
+from hsgmrf_genomics.model.posterior import LEAST_INCLUSION, Posterior, credible_interval
 from hsgmrf_genomics.model.regions.windows import (
     LEAST_CORRELATION,
     Line,
@@ -114,10 +114,12 @@ def find_modules(posterior: Posterior, level: float) -> pd.DataFrame:
     among close genes, it is the smallest tight cluster that reaches the level.
     """
     line, _ = candidates(posterior.graph, posterior.covariance_root)
-    draws, is_taken = pooled(posterior.coefficient), np.zeros(len(line.nodes), bool)
+    is_taken = np.zeros(len(line.nodes), bool)
     orientation, rows = line.orientation[np.argsort(line.nodes)], []
     for genes in [*_likely_sets(posterior), *_tight_clusters(posterior, line, level)]:
-        if not is_taken[genes].any() and (chance := draws[:, genes].any(axis=1).mean()) >= level:
+        if is_taken[genes].any():
+            continue
+        if (chance := posterior.draws_of(genes).any(axis=1).mean()) >= level:
             is_taken[genes] = True
             rows.append(_describe(posterior, genes, orientation[genes], level, chance))
     table = pd.DataFrame(rows, columns=["first", "last", "peak", "members", *_EVIDENCE])
@@ -143,7 +145,7 @@ def _tight_clusters(posterior: Posterior, line: Line, level: float) -> list[Ints
 def _describe(
     posterior: Posterior, genes: Ints, orientation: Floats, level: float, probability: float
 ) -> tuple[object, ...]:
-    names, draws = posterior.graph.nodes[genes], pooled(posterior.coefficient)[:, genes]
+    names, draws = posterior.graph.nodes[genes], posterior.draws_of(genes)
     peak = np.abs(posterior.mean * posterior.x_sd)[genes].argmax()
     summed = draws @ (orientation * orientation[peak])
     bounds = credible_interval(summed[:, None], level, "equal-tailed")[0]

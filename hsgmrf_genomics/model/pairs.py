@@ -59,10 +59,9 @@ def of_single_loci(posterior: Posterior) -> Posterior:
         **{name: getattr(graph, name)[kept] for name in ("edges", "signs", "weights")},
         **{name: each[:p] for name, each in by_node.items() if each is not None},
     )
-    by_predictor = ("coefficient", "ess", "rhat", "x_sd", "covariance_root", "lod")
-    return replace(
-        posterior, graph=graph, **{name: getattr(posterior, name)[..., :p] for name in by_predictor}
-    )
+    by_predictor = ("ess", "rhat", "x_sd", "covariance_root", "lod")
+    single = {name: getattr(posterior, name)[..., :p] for name in by_predictor}
+    return replace(posterior, graph=graph, coefficient=posterior.coefficient[:, :p], **single)
 
 
 class PairOfStretches(NamedTuple):

@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from hsgmrf_genomics.errors import InputError
 from hsgmrf_genomics.graph import Graph
@@ -24,6 +25,7 @@ from hsgmrf_genomics.sampler.horseshoe.problem import build_problem
 from hsgmrf_genomics.sampler.ising import Ising, build_ising
 from hsgmrf_genomics.sampler.lasso import Lasso, build_lasso
 from hsgmrf_genomics.sampler.point_mass.one_trait import PointMassChains
+from hsgmrf_genomics.sampler.point_mass.positions import MOST_QTL
 from hsgmrf_genomics.sampler.regression import build_regression
 
 SIGN_RULES = ("auto", "correlation", "off")
@@ -44,6 +46,8 @@ class Start(NamedTuple):
     graph: Graph
     noise: tuple[NoisePrior, int, Liability | None]
     running: tuple[np.random.SeedSequence, int, int, Report]
+    covariance_root: Floats  # empty for a prior that `has_positions`, which has `ld_reach` instead
+    ld_reach: int
 
 
 class Prior(ABC):
@@ -61,11 +65,15 @@ class Prior(ABC):
     def check(self, name: str, graph: Graph, n: int) -> None:  # noqa: B027
         """Refuse at once what would take its sampler hours."""
 
+    def draw_width(self, graph: Graph) -> int:
+        """About how many numbers its sampler keeps of a draw."""
+        return graph.n_nodes
+
     def diagnoser(self, chains: ThreadedChains, start: Start, level: float) -> Diagnose:
         return ess_and_rhat
 
-    def identified(self, effects: Floats, start: Start) -> Floats:
-        """The standardised effects, with what the data cannot tell fixed by convention."""
+    def identified(self, effects: Any, start: Start) -> Any:
+        """The pooled standardised effects, with what the data cannot tell fixed by convention."""
         return effects
 
 
@@ -79,7 +87,7 @@ class Horseshoe(Prior):
     without_graph: str | None = None
 
     def chains(self, start: Start) -> ThreadedChains:
-        data, graph, noise, running = start
+        data, graph, noise, running = start[:4]
         if not self.shares_scales or graph.alternatives is None:
             regression = build_regression(data.X, data.y, *noise, rotate_binary=False)
             return HorseshoeChains(build_problem(regression, self.terms(graph)), *running)
@@ -121,26 +129,34 @@ class PointMass(Prior):
     has_point_mass = has_positions = True
 
     def chains(self, start: Start) -> ThreadedChains:
-        data, graph, noise, running = start
+        data, graph, noise, running = start[:4]
         regression = build_regression(data.X, data.y, *noise)
         squares = np.einsum("ij,ij->i", regression.columns, regression.columns)
-        scales = data.x_sd, data.covariance_root, len(data.y)
+        scales = data.x_sd, start.ld_reach, len(data.y)
         loci = point_mass_prior(graph, squares, *scales, binary=noise[2] is not None)
         return PointMassChains(regression, loci, *running)
+
+    def draw_width(self, graph: Graph) -> int:
+        return MOST_QTL * (1 + (1 if graph.kinds is None else len(set(graph.kinds))))
 
     def diagnoser(self, chains: ThreadedChains, start: Start, level: float) -> Diagnose:
         assert isinstance(chains, PointMassChains)
         loci = LocusMap.of(start.graph)
-        widths = locus_widths(start.graph, loci, start.data.covariance_root)
+        widths = locus_widths(start.graph, loci, start.ld_reach)
         return partial(diagnose_positions, chains, loci, widths, level)
 
-    def identified(self, effects: Floats, start: Start) -> Floats:
+    def identified(self, effects: sparse.csr_array, start: Start) -> sparse.csr_array:
         """A locus's founders are centred, in the trait's units."""
-        if (founders := start.graph.alternatives) is not None:
-            sd, own = start.data.x_sd[founders], effects[..., founders]
-            mean = (own * reciprocal(sd)).sum(axis=-1) * reciprocal((sd > 0).sum(axis=1))
-            effects[..., founders] = own - sd * mean[..., None]
-        return effects
+        if (founders := start.graph.alternatives) is None:
+            return effects
+        sd, locus = start.data.x_sd[founders], np.indices(founders.shape)[0]
+        shares = reciprocal(sd) * reciprocal((sd > 0).sum(axis=1))[:, None]
+        shape = effects.shape[1], len(founders)
+        to_mean, back = (
+            sparse.csr_array((each.ravel(), (founders.ravel(), locus.ravel())), shape)
+            for each in (shares, sd)
+        )
+        return effects - effects @ to_mean @ back.T
 
 
 class OnModules(Prior):
@@ -150,10 +166,10 @@ class OnModules(Prior):
     without_graph = "hs"
 
     def chains(self, start: Start) -> ThreadedChains:
-        data, graph, noise, running = start
+        data, graph, noise, running = start[:4]
         regression = build_regression(data.X, data.y, *noise)
         prior = module_prior(
-            graph, regression.columns, data.covariance_root, data.degrees_of_freedom
+            graph, regression.columns, start.covariance_root, data.degrees_of_freedom
         )
         return RegressionChains(regression, prior, *running)
 

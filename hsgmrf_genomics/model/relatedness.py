@@ -12,10 +12,12 @@ from scipy import linalg
 from scipy.special import ndtri
 
 from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.model.threads import blocks, in_threads
 from hsgmrf_genomics.sampler.compiled import Floats
 
 Kinship = Floats | Literal["markers"] | None
 LD_REACH = 256
+MARKERS_AT_ONCE = 8 * LD_REACH
 RATIOS = np.append(0, np.geomspace(1e-3, 30, 200))
 # A locus must raise the log likelihood by this much more than the log of their number.
 SEARCH_MARGIN, MOST_PLAIN_QTL = 2, 10
@@ -30,20 +32,33 @@ def visible_share(cases: float) -> float:
     return float(np.exp(-(ndtri(cases) ** 2)) / (2 * np.pi * cases * (1 - cases)))
 
 
-def marker_shares(X: Floats) -> Floats:
-    """Each standardised marker's share of the polygenic variance, summing to 1.
+def marker_kinship(X: Floats, jobs: int = 1) -> tuple[Floats, Floats]:
+    """The kinship, and each standardised marker's share of the polygenic variance, summing to 1.
 
-    It is inverse to the marker's LD score, the sum of its squared correlations with the markers
+    A share is inverse to the marker's LD score, the sum of its squared correlations with the markers
     around it. Otherwise a block of near copies would dominate the kinship and absorb its own QTL.
     """
-    n, p = X.shape
-    scores = np.empty(p)
-    for first in range(0, p, LD_REACH):
-        around = X[:, max(first - LD_REACH, 0) : first + 2 * LD_REACH]
-        correlations = X[:, first : first + LD_REACH].T @ around / (n - 1)
-        scores[first : first + LD_REACH] = (correlations**2).sum(axis=1)
-    shares = X.any(axis=0) / np.maximum(scores, 1)
-    return shares / max(shares.sum(), 1e-300)
+    (n, p), weights = X.shape, np.empty(X.shape[1])
+
+    def part_of_kinship(part: slice) -> Floats:
+        first = max(part.start - LD_REACH, 0)
+        # Single precision halves the time, and is far finer than a kinship is known.
+        near = X[:, first : part.stop + LD_REACH].astype(np.float32)
+        own, scores = near[:, part.start - first : part.stop - first], np.zeros(near.shape[1])
+        for block in blocks(near.shape[1], LD_REACH):
+            later = near[:, block.start : block.stop + LD_REACH]
+            squares = (near[:, block].T @ later / (n - 1)) ** 2
+            scores[block] += squares.sum(axis=1)
+            scores[block.stop : block.stop + LD_REACH] += squares[:, LD_REACH:].sum(axis=0)
+        weights[part] = own.any(axis=0) / np.maximum(
+            scores[part.start - first :][: own.shape[1]], 1
+        )
+        own *= np.sqrt(weights[part])
+        return own @ own.T
+
+    kinship = sum(in_threads(part_of_kinship, blocks(p, MARKERS_AT_ONCE), jobs), np.zeros((n, n)))
+    total = max(weights.sum(), 1e-300)
+    return kinship / total, weights / total
 
 
 @dataclass(frozen=True)
@@ -73,6 +88,18 @@ class Rotation:
         """The rotated (n, m) matrix. It may be `matrix` itself, overwritten."""
         matrix *= self.root_weights[:, None]
         return matrix if self.axes is None else (matrix.T @ self.axes).T
+
+    def apply_to_predictors(self, X: Floats, jobs: int) -> Floats:
+        """In place, and in single precision, which is that of their grid."""
+        X *= self.root_weights[:, None]
+        if self.axes is not None:
+            axes = self.axes.astype(np.float32)
+
+            def rotate(part: slice) -> None:
+                X.T[part] = X.T[part].astype(np.float32) @ axes
+
+            list(in_threads(rotate, blocks(X.shape[1], MARKERS_AT_ONCE // 2), jobs))
+        return X
 
 
 @dataclass(frozen=True)
@@ -136,7 +163,7 @@ def _with_plain_qtl(rotated: Floats, eigenvalues: Floats, loci: Floats) -> Float
         shrink = (1 + ratios[now.argmax()] * eigenvalues[:, None]) ** -0.5
         # The last of these is the trait's residual.
         products = (np.linalg.qr(shrink * rotated).Q * shrink).T @ loci
-        squares = np.einsum("ij,ij,i->j", loci, loci, shrink[:, 0] ** 2)
+        squares = np.hstack([shrink[:, 0] ** 2 @ loci[:, at] ** 2 for at in blocks(loci.shape[1])])
         left = squares - (products[:-1] ** 2).sum(axis=0)
         best = (products[-1] ** 2 / np.where(left > 1e-6 * squares, left, np.inf)).argmax()
         wider = np.insert(rotated, -1, loci[:, best], axis=1)

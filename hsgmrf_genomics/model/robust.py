@@ -14,6 +14,7 @@ from scipy.special import chdtri, ndtr, ndtri
 
 from hsgmrf_genomics.errors import name_a_few
 from hsgmrf_genomics.model.scaling import EXPLAINED, Observations, standardise
+from hsgmrf_genomics.model.threads import blocks
 from hsgmrf_genomics.sampler.compiled import Floats
 
 # How often a normal trait is taken to have an outlier, and how often to be skewed.
@@ -186,10 +187,15 @@ class _Pilot(NamedTuple):
         basis, y = linalg.orth(columns * kept[:, None]), np.zeros(len(X))
         y[kept] = standardise(treatment.y[:, None])[0][:, 0]
         residual = y - basis @ (basis.T @ y)
-        blocks = (X[kept, first : first + 2048] for first in range(0, p, 2048))
-        total = n * np.concatenate([block.var(axis=0) for block in blocks])
+        rows = slice(None) if kept.all() else kept
+        total = n * np.concatenate([X[rows, part].var(axis=0, dtype=float) for part in blocks(p)])
+
+        def times_X(vectors: Floats) -> Floats:
+            """In blocks, as NumPy would copy all of a panel to raise its precision."""
+            return np.hstack([vectors @ X[:, part] for part in blocks(p)])
+
         centred = basis - np.outer(kept, basis.sum(axis=0) / n)
-        left, scores = total - ((centred.T @ X) ** 2).sum(axis=0), residual @ X
+        left, scores = total - (times_X(centred.T) ** 2).sum(axis=0), times_X(residual)
         charge, chosen, least = 2 * np.log(p) + 2, list[int](), EXPLAINED * n
         evidence = n * np.log(max(float(y @ y), least) / max(float(residual @ residual), least))
         while len(chosen) < min(MOST_STEPS, (n - basis.shape[1]) // 5):
@@ -201,10 +207,10 @@ class _Pilot(NamedTuple):
             evidence += gain if gain > 0 or not chosen else 0
             if gain <= 0:
                 break
-            direction = (X[:, best] - X[kept, best].mean()) * kept
+            direction = (X[:, best] - X[kept, best].mean(dtype=float)) * kept
             direction -= basis @ (basis.T @ direction)
             direction /= np.linalg.norm(direction)
-            overlap, along = direction @ X, direction @ residual
+            overlap, along = times_X(direction), direction @ residual
             left, scores = left - overlap**2, scores - along * overlap
             basis, residual = np.column_stack([basis, direction]), residual - along * direction
             chosen.append(best)

@@ -6,16 +6,17 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
+from scipy import linalg, sparse
 
 from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
 from hsgmrf_genomics.model.relatedness import (
     Kinship,
     Rotation,
     Whitening,
-    marker_shares,
+    marker_kinship,
     visible_share,
 )
+from hsgmrf_genomics.model.threads import blocks, in_threads
 from hsgmrf_genomics.sampler.compiled import Floats, Ints
 
 # A column whose values differ by less than this share of their size differs by rounding alone.
@@ -29,10 +30,12 @@ DRAWS_AT_ONCE = 16
 
 def standardise(matrix: Floats) -> tuple[Floats, Floats, Floats]:
     """Columns of mean 0 and sd 1, the means, and the sds. A constant column has sd 0 and is 0."""
-    size = np.abs(matrix).max(axis=0)
+    scaled = np.array(matrix, float, order="F")
+    low, high = scaled.min(axis=0), scaled.max(axis=0)
+    size = np.maximum(high, -low)
     size[size == 0] = 1
-    scaled = np.divide(matrix, size, order="F")  # so that squares cannot overflow
-    constant = np.ptp(scaled, axis=0) <= ROUNDING
+    scaled /= size  # so that squares cannot overflow
+    constant = high / size - low / size <= ROUNDING
     mean = scaled.mean(axis=0)
     scaled -= mean
     sd = np.where(constant, 0, np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / (len(scaled) - 1)))
@@ -77,24 +80,24 @@ class Predictors(NamedTuple):
     X: Floats  # standardised and rotated
     mean: Floats
     sd: Floats
-    covariance_root: Floats
     polygenic_shares: Floats
     rotation: Rotation
 
     @classmethod
-    def of(cls, given: Observations) -> Self:
-        X, mean, sd = standardise(given.X)
-        X, n = on_grid(X), len(X)
-        # Rotated, so that a saved fit holds the predictors' covariance and no sample's values.
-        root = linalg.qr(X.astype(np.float32), mode="raw", overwrite_a=True)[1]
-        root /= (n - 1) ** 0.5
+    def of(cls, given: Observations, jobs: int = 1) -> Self:
+        X, (mean, sd) = np.empty(given.X.shape, order="F"), np.empty((2, given.X.shape[1]))
+
+        def fill(part: slice) -> None:
+            scaled, mean[part], sd[part] = standardise(given.X[:, part])
+            X[:, part] = on_grid(scaled)
+
+        list(in_threads(fill, blocks(len(sd)), jobs))
         kinship, shares = given.kinship, np.empty(0)
         if isinstance(kinship, str):
             shares = np.zeros(len(sd))
-            shares[: given.n_markers] = marker_shares(X[:, : given.n_markers])
-            kinship = linalg.blas.dsyrk(1.0, X * np.sqrt(shares), lower=True)
+            kinship, shares[: given.n_markers] = marker_kinship(X[:, : given.n_markers], jobs)
         rotation = Rotation.of(given.weights, kinship)
-        return cls(rotation.apply(X), mean, sd, root, shares, rotation)
+        return cls(rotation.apply_to_predictors(X, jobs), mean, sd, shares, rotation)
 
 
 class SharedPredictors:
@@ -103,14 +106,14 @@ class SharedPredictors:
     def __init__(self) -> None:
         self._last: tuple[Observations, Predictors] | None = None
 
-    def of(self, given: Observations) -> Predictors:
+    def of(self, given: Observations, jobs: int) -> Predictors:
         """Their X is the caller's to overwrite."""
         if self._last is None or not all(
             np.array_equal(getattr(self._last[0], name), getattr(given, name))
             for name in ("weights", "kinship", "X")
         ):
             self._last = None  # first, so that two are never held at once
-            self._last = given, Predictors.of(given)
+            self._last = given, Predictors.of(given, jobs)
         return self._last[1]._replace(X=self._last[1].X.copy(order="K"))
 
 
@@ -124,7 +127,6 @@ class Scaled:
     x_sd: Floats
     y_mean: float
     y_unit: float  # one unit of y here, in the user's units
-    covariance_root: Floats
     polygenic_shares: Floats  # by predictor, where they gave the kinship
     rotation: Rotation
     whitening: Whitening
@@ -140,7 +142,7 @@ class Scaled:
         if y_sd == 0:
             raise InputError(f"The trait is {y_mean:g} in every sample, so nothing can explain it.")
         unpenalised, to_user = unpenalised_columns(given.covariates, given.covariate_names)
-        X, x_mean, x_sd, root, shares, rotation = predictors
+        X, x_mean, x_sd, shares, rotation = predictors
         n, loci = len(X), X if are_loci else None
         visible = visible_share(given.y.mean()) if given.binary else 1.0
         whitening = Whitening.of(rotation, unpenalised, on_grid(trait.copy())[:, 0], loci, visible)
@@ -164,7 +166,6 @@ class Scaled:
             x_sd=x_sd,
             y_mean=y_mean,
             y_unit=y_unit,
-            covariance_root=root,
             polygenic_shares=shares,
             rotation=rotation,
             whitening=whitening,
@@ -182,6 +183,14 @@ class Scaled:
         """Standardised effects (..., p) in the user's units."""
         scaled = effects * (self.y_unit * reciprocal(self.x_sd))
         scaled += 0.0  # a constant column's zero has no sign
+        return scaled
+
+    def sparse_coefficients(self, effects: sparse.csr_array) -> sparse.csc_array:
+        scaled = (effects * (self.y_unit * reciprocal(self.x_sd))).tocsc()
+        scaled.eliminate_zeros()
+        # Further digits say nothing of a draw, and would double its file.
+        digits, exponents = np.frexp(scaled.data)
+        scaled.data = np.ldexp(digits.astype(np.float32).astype(float), exponents)
         return scaled
 
     def overwrite_with_coefficients(self, draws: Floats) -> Floats:
@@ -217,10 +226,18 @@ def as_if_typed_at_random(X: Floats, traits: Floats) -> Floats:
     return np.asfortranarray(stretch * (X - along) + along)
 
 
+def covariance_root(X: Floats) -> Floats:
+    """Of the standardised columns. It is rotated, so that a saved fit holds no sample's values."""
+    columns = on_grid(standardise(X)[0]).astype(np.float32)
+    return linalg.qr(columns, mode="raw", overwrite_a=True)[1] / (len(X) - 1) ** 0.5
+
+
 def on_grid(values: Floats) -> Floats:
-    values /= GRID
-    np.round(values, out=values)
-    values *= GRID
+    for part in blocks(values.shape[-1]):
+        block = values[..., part]
+        block *= 1 / GRID
+        np.rint(block, out=block)
+        block *= GRID
     return values
 
 

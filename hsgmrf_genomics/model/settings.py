@@ -1,13 +1,10 @@
 """How to fit: the settings, their checks, the seed and the threads."""
 
 import numbers
-from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from hsgmrf_genomics.errors import InputError, check_level
 from hsgmrf_genomics.limits import USUAL_CHAINS
@@ -78,10 +75,3 @@ def settle_seed(random_state: Any) -> int:
     if random_state is None or isinstance(random_state, np.random.Generator):
         return int(np.random.default_rng(random_state).integers(2**31 - 1))
     raise InputError(f"The seed must be a whole number from 0 to 2**63 - 1, not {random_state!r}.")
-
-
-_controller = cache(ThreadpoolController)  # finding the libraries takes longer than a small fit
-
-
-def one_blas_thread() -> AbstractContextManager[Any]:
-    return _controller().limit(limits=1, user_api="blas")

@@ -11,16 +11,18 @@ import h5netcdf
 import h5py
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from hsgmrf_genomics.errors import InputError
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.io.output.files import json_ready, replacing_file
 from hsgmrf_genomics.io.text import FilePath
 from hsgmrf_genomics.model.joint.draws import JointDraws
+from hsgmrf_genomics.model.loci import ld_reach
 from hsgmrf_genomics.model.posterior import Posterior
 from hsgmrf_genomics.model.priors import PRIORS
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # variable: (attribute, dimensions)
 Layout = dict[str, tuple[str, tuple[str, ...]]]
@@ -74,10 +76,19 @@ _JOINT: Layout = {
         "tied": "trait share_and_value",
     }.items()
 }
-_PACKED = {"compression": "gzip", "compression_opts": 1}
+# Draws with a point mass take the place of `beta`, as SciPy's compressed columns.
+_SPARSE: Layout = {
+    "value": ("data", ("entry",)),
+    "pooled_draw": ("indices", ("entry",)),
+    "first_entry": ("indptr", ("predictor_and_end",)),
+}
+# Other draws would gain little for the time.
+_UNPACKED = ("beta", "polygenic", "intercept", "sigma", "global_scale", "gamma")
+_PACKED = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
+_MOST_BYTES_TO_PACK = 20_000_000
 _OF_THE_GRAPH = ("loci", "kinds", "widest")
 _NUMBERS = ("y_sd", "standard_error", "kinship_ratio", "n_samples", "n_sweeps", "seed")
-_SINCE_VERSION_2 = ("n_lines", "n_tied_left_out", "tied_value")
+_LATER_NUMBERS = ("n_lines", "n_tied_left_out", "tied_value", "ld_reach")
 
 
 def write_fit(
@@ -90,7 +101,7 @@ def write_fit(
     if posterior.joint:
         names["trait"] = posterior.joint.traits
     record = {
-        **{name: getattr(posterior, name) for name in _NUMBERS + _SINCE_VERSION_2},
+        **{name: getattr(posterior, name) for name in _NUMBERS + _LATER_NUMBERS},
         # JSON keeps whether a name is text or a number, which a coordinate of text cannot.
         "names": {dimension: index.tolist() for dimension, index in names.items()},
         "graph": {name: json_ready(getattr(posterior.graph, name)) for name in _OF_THE_GRAPH},
@@ -103,9 +114,13 @@ def write_fit(
         file.attrs["format_version"] = FORMAT_VERSION
         file.attrs["hsgmrf_genomics_version"] = version("hsgmrf-genomics")
         file.attrs["fit"] = json.dumps(record, default=str)
+        file.dimensions["predictor"] = posterior.graph.n_nodes
+        _write_coordinate(file, "predictor", posterior.graph.nodes)
         for group, layout in _POSTERIOR.items():
             _write_group(file.create_group(group), layout, posterior, names)
         _write_group(file.create_group("graph"), _GRAPH, posterior.graph, names)
+        if posterior.spike:
+            _write_group(file.create_group("sparse_beta"), _SPARSE, posterior.coefficient, names)
         if posterior.joint:
             _write_group(file.create_group("joint"), _JOINT, posterior.joint, names)
     if not isinstance(target, io.BytesIO):
@@ -117,14 +132,17 @@ def _write_group(group: Any, layout: Layout, source: object, names: dict[str, pd
     for variable, (attribute, dimensions) in layout.items():
         values = getattr(source, attribute)
         # netCDF takes a length of zero to mean unlimited, so what is empty is left out.
-        if values is None or not values.size:
+        if not isinstance(values, np.ndarray) or not values.size:
             continue
         for dimension, length in zip(dimensions, values.shape, strict=True):
-            if dimension not in group.dimensions:
-                group.dimensions[dimension] = length
+            # A group inherits the predictors, but ArviZ opens the group of draws on its own.
+            if dimension in group.dimensions or (dimension == "predictor" and variable != "beta"):
+                continue
+            group.dimensions[dimension] = length
+            if dimension in (*names, "chain", "draw"):
                 _write_coordinate(group, dimension, names.get(dimension, pd.RangeIndex(length)))
-        # Draws with a point mass are nearly all zero. Others would gain little for the time.
-        packing = _PACKED if variable == "beta" and not values[0, 0].all() else {}
+        is_packed = variable not in _UNPACKED and values.nbytes < _MOST_BYTES_TO_PACK
+        packing = _PACKED if is_packed else {}
         group.create_variable(variable, dimensions, data=values, fletcher32=True, **packing)
 
 
@@ -167,7 +185,7 @@ def _read(file: Any) -> tuple[Posterior, dict[str, Any], dict[str, Any]]:
         loci, kinds, widest = (record["graph"][name] for name in _OF_THE_GRAPH)
         graph = replace(graph, loci=_labels(loci), kinds=_labels(kinds), widest=widest)
     fields = {name: record[name] for name in _NUMBERS} | {
-        name: record.get(name, 0) for name in _SINCE_VERSION_2
+        name: record.get(name, 0) for name in _LATER_NUMBERS
     }
     for group, layout in _POSTERIOR.items():
         fields |= _read_group(file[group], layout) if group in file.groups else {}
@@ -181,7 +199,14 @@ def _read(file: Any) -> tuple[Posterior, dict[str, Any], dict[str, Any]]:
             "effects": joint["noise"][:0],
         }
         fields["joint"] = JointDraws(pd.Index(record["names"]["trait"]), **no_qtl | joint)
+    if "sparse_beta" in file.groups:
+        parts = {"data": np.empty(0), "indices": np.empty(0, int)}
+        parts |= _read_group(file["sparse_beta"], _SPARSE)
+        shape = fields["intercept"].size, len(nodes)
+        fields["coefficient"] = sparse.csc_array(tuple(parts.values()), shape)
     prior = PRIORS[record["settings"]["prior"]]
+    if prior.has_positions and "ld_reach" not in record:  # format 2 kept the whole root
+        fields["ld_reach"] = ld_reach(graph, fields["covariance_root"], np.zeros(len(nodes)))
     fields |= {"spike": prior.has_point_mass, "has_positions": prior.has_positions}
     posterior = Posterior(graph=graph, covariate_names=covariates, **fields)
     return posterior, record["settings"], record["metadata"]

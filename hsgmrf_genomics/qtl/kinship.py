@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from hsgmrf_genomics.graph import ADDITIVE
-from hsgmrf_genomics.model.settings import one_blas_thread
+from hsgmrf_genomics.model.threads import one_blas_thread
 from hsgmrf_genomics.qtl.design import Design
 
 _SHUFFLES = 3

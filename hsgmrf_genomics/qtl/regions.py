@@ -102,8 +102,7 @@ def filled_bp(chromosome: pd.DataFrame) -> pd.Series:
 
 def qtl_in_draws(model: "Fit", loci: pd.DataFrame) -> pd.DataFrame:
     """Under the point mass, each QTL of each draw: `draw`, and `locus` among the distinct loci."""
-    single = model.posterior.coefficient[..., : len(loci)]
-    draw, column = np.divmod(np.flatnonzero(single != 0), len(loci))
+    draw, column = model.posterior.coefficient[:, : len(loci)].nonzero()
     locus = pd.factorize(loci.get("locus", loci["name"]))[0][column]
     return pd.DataFrame({"draw": draw, "locus": locus}).drop_duplicates()
 

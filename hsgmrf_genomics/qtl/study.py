@@ -124,7 +124,8 @@ class Study:
 
     def predictors(self, ids: pd.Index) -> tuple[pd.DataFrame, Constant]:
         """Of these individuals, and a function that says why those of some names do not vary."""
-        X, rare = self.design.dosage.loc[ids], self.cross.rare_loci(ids)
+        X, rare = self.design.dosage, self.cross.rare_loci(ids)
+        X = X if X.index.equals(ids) else X.loc[ids]
         at_rare = X.columns[self.design.columns["locus"].isin(rare)]
         return X * ~X.columns.isin(at_rare) if rare else X, lambda names: {
             "markers with too few carriers among those with the trait": rare,

@@ -50,7 +50,7 @@ def dropped_in_words(result: Findings) -> list[str]:
 
 
 def convergence_in_words(result: Findings) -> str:
-    n_chains, n_draws, _ = result.fit.posterior.coefficient.shape
+    n_chains, n_draws = result.fit.posterior.noise_sd.shape
     figures = (
         f"with {n_chains} chains of {n_draws:,} kept draws, the largest R-hat is "
         f"{result.fit.posterior.rhat.max():.3f} and the smallest effective sample size is "
@@ -124,7 +124,7 @@ def _likelihood_in_words(result: Findings) -> list[str]:
 
 def sampling_in_words(result: Findings) -> str:
     """The end of a methods paragraph."""
-    n_chains, n_draws, _ = result.fit.posterior.coefficient.shape
+    n_chains, n_draws = result.fit.posterior.noise_sd.shape
     judged = (
         "each region's position and effect, each chromosome's summed effects, and the noise"
         if result.fit.posterior.has_positions

@@ -55,9 +55,10 @@ class ThreadedChains(ABC):
         """Sweeps done by each chain, warm-up included."""
         return int(self._progress[0, 0])
 
-    def dense(self, draws: Floats) -> Floats:
-        """The draws in the columns that `advance` describes, if the sampler packs them."""
-        return draws
+    def split(self, draws: Floats, p: int) -> tuple[Any, Floats]:
+        """The pooled draws of the p coefficients, which may be sparse, and of all else."""
+        rows = draws.reshape(-1, self.width)
+        return rows[:, :p], rows[:, p:].copy()
 
     def warm_up(self) -> None:
         """Tune the sampler, discarding the draws."""

@@ -83,6 +83,11 @@ genes$end <- genes$start + 5000
 fit <- briefly(hsgmrf_qtl, ril, "phenotype", covariates = "block", map = map, genes = genes, step = 5)
 keep("ril", fit, new_cross(ril))
 
+ril$pheno$other <- -2 * calls[, 3] + rnorm(120)
+keep("joint", briefly(hsgmrf_joint, ril, c("phenotype", "other"), step = 0), new_cross(ril))
+ril$pheno$paired <- 3 * (calls[, 3] == calls[, 9]) + rnorm(120)
+keep("pairs", briefly(hsgmrf_qtl, ril, "paired", epistasis = TRUE, step = 0), new_cross(ril))
+
 f2 <- simulated_cross("f2", rbind(c(1, 16, 1.2, 0), c(2, 10, 0.3, 1.8)))
 keep("f2", briefly(hsgmrf_qtl, f2, "phenotype", step = 0), new_cross(f2))
 

@@ -12,7 +12,7 @@ from hsgmrf_genomics.sampler.point_mass.one_trait import (
     PointMassChains,
     QTLState,
     locus_grams,
-    run_point_mass,
+    task,
 )
 from hsgmrf_genomics.sampler.point_mass.positions import MOST_QTL, Schedule
 from hsgmrf_genomics.sampler.regression import UNPENALISED_SD, build_regression
@@ -70,7 +70,7 @@ def joint_test_z(n, k, binary, plant=lambda loci: loci, kinship=0.0):
             liability = liability._replace(side=side, axes=axes, shrink=shrink**kinship)
         data, before = build_regression(X, y, NOISE, n, liability), features(loci, state, X, y)
         fixed = plant(loci), locus_grams(data.columns, loci), schedule
-        run_point_mass(data, *fixed, state, rng, 4, draw, np.zeros(2, np.int64))
+        task(data, *fixed, state)(rng, 4, draw, np.zeros(2, np.int64))
         changes.append(features(loci, state, X, data.latent if binary else y) - before)
     changes = np.array(changes)[:, np.any(changes, axis=0)]
     assert changes.shape[1] == 12 + 2 * loci.n_columns.sum() + 5 - binary

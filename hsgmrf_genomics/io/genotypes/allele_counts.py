@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hsgmrf_genomics.io.tables.table import Table
-from hsgmrf_genomics.limits import check_memory, gigabytes
+from hsgmrf_genomics.limits import QTL_DRAW_WIDTH, check_memory, gigabytes
 
 NO_CALL = -127
 _DECIMALS = 5
@@ -54,7 +54,7 @@ def check_size(label: object, n_individuals: int, n_markers: int) -> None:
     """Refuse a panel that could not be fitted, before its genotypes fill the memory."""
     what = f"{label} is too large: {n_individuals:,} individuals by {n_markers:,} markers or more"
     remedy = "Thin the markers first, as with plink --indep-pairwise."
-    check_memory(gigabytes(n_individuals, n_markers, kinship=True), what, remedy)
+    check_memory(gigabytes(n_individuals, n_markers, QTL_DRAW_WIDTH, kinship=True), what, remedy)
 
 
 def with_distinct_names(markers: pd.DataFrame) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
+from scipy import sparse
 
 from hsgmrf_genomics.errors import ConvergenceWarning, InputError, name_a_few
 from hsgmrf_genomics.graph import Graph
@@ -18,11 +19,17 @@ from hsgmrf_genomics.model.fitted import Fit
 from hsgmrf_genomics.model.joint.draws import JointDraws
 from hsgmrf_genomics.model.joint.knots import Knots
 from hsgmrf_genomics.model.joint.traits import LineTable
-from hsgmrf_genomics.model.loci import LocusMap, locus_widths, point_mass_prior
+from hsgmrf_genomics.model.loci import (
+    LocusMap,
+    ld_reach,
+    locus_widths,
+    point_mass_prior,
+    root_along_map,
+)
 from hsgmrf_genomics.model.posterior import Posterior, evenly_spaced, pooled
 from hsgmrf_genomics.model.priors import settle_signs
 from hsgmrf_genomics.model.regions.positions import diagnose_positions
-from hsgmrf_genomics.model.relatedness import Kinship, Rotation, Whitening, marker_shares
+from hsgmrf_genomics.model.relatedness import Kinship, Rotation, Whitening, marker_kinship
 from hsgmrf_genomics.model.scaling import (
     Observations,
     Predictors,
@@ -31,10 +38,12 @@ from hsgmrf_genomics.model.scaling import (
     reciprocal,
     unpenalised_columns,
 )
-from hsgmrf_genomics.model.settings import Settings, one_blas_thread
+from hsgmrf_genomics.model.settings import Settings
+from hsgmrf_genomics.model.threads import one_blas_thread
 from hsgmrf_genomics.sampler.compiled import Floats
 from hsgmrf_genomics.sampler.point_mass.many_traits import JointChains
 from hsgmrf_genomics.sampler.point_mass.noise import build_traits
+from hsgmrf_genomics.sampler.point_mass.positions import MOST_QTL
 
 MOST_KNOTS, MOST_EFFECTS_AT_KNOTS, FEWEST_KNOTS = 24, 48, 6
 LINES_FOR_A_KNOT, LINES_FOR_A_TRAIT = 6, 3
@@ -76,8 +85,7 @@ class _Relatedness(NamedTuple):
         if kinship is None:
             return cls(np.empty((len(X), 0)), np.empty(0))
         if isinstance(kinship, str):
-            weighted = X * (shares := marker_shares(X))
-            matrix = weighted @ X.T
+            matrix, shares = marker_kinship(X)
         else:
             beyond = np.diag(root) - basis @ (basis.T * root)
             matrix, shares = beyond @ kinship @ beyond.T, None
@@ -90,7 +98,8 @@ class _Relatedness(NamedTuple):
         axes, eigenvalues = rotation.axes[:, kept], rotation.eigenvalues[kept]
         if shares is None:
             return cls(axes, ratio * eigenvalues)
-        to_markers = weighted.T @ (axes * np.sqrt(ratio / eigenvalues) / matrix.diagonal().mean())
+        to_markers = X.T @ (axes * np.sqrt(ratio / eigenvalues) / matrix.diagonal().mean())
+        to_markers *= shares[:, None]
         return cls(axes, ratio * eigenvalues, to_markers)
 
     def unexplained(self) -> float:
@@ -112,10 +121,13 @@ def fit_joint(
     the mean standardised trait, and its `joint` has those of each.
     """
     (n, p), loci, average = (len(table.Y), X.shape[1]), LocusMap.of(graph), table.average
-    check_size(n, p, settings.n_chains, settings.n_draws, kinship is not None)
+    width = MOST_QTL * (1 + loci.columns.shape[1] * knots.interpolation.shape[1])
+    check_size(n, p, width, settings.n_chains, settings.n_draws, kinship is not None)
+    jobs, by_line = effective_n_jobs(settings.n_jobs), average @ X
     with one_blas_thread(), closing(Progress(settings.verbose)) as progress:
         empty = np.empty(0), np.empty(0), pd.Index([])
-        predictors = Predictors.of(Observations(average @ X, *empty, table.weights, None))
+        predictors = Predictors.of(Observations(by_line, *empty, table.weights, None), jobs)
+        reach = ld_reach(graph, by_line, predictors.mean)
         X, x_sd, root = predictors.X, predictors.sd, predictors.rotation.root_weights
         unpenalised, to_user = unpenalised_columns(table.covariates.to_numpy(float))
         basis, triangle = np.linalg.qr(unpenalised * root[:, None])
@@ -134,16 +146,16 @@ def fit_joint(
         data, _ = build_traits(X, Y, basis, related.axes, related.eigenvalues, *priors)
         # The prior's sizes are in standard errors, which grow with what is missing.
         squares = np.einsum("ij,ij->i", data.columns, data.columns) * np.isfinite(Y).mean()
-        prior = point_mass_prior(graph, squares, x_sd, predictors.covariance_root, n, False)
+        prior = point_mass_prior(graph, squares, x_sd, reach, n, False)
         prior = prior._replace(effect_sd=SMALLER_EFFECTS * prior.effect_sd)
         running = np.random.SeedSequence(settings.seed), settings.n_chains
         chains = JointChains(
             data,
             prior,
             knots.sharing(covariance),
-            (*running, effective_n_jobs(settings.n_jobs), progress),
+            (*running, jobs, progress),
         )
-        widths = locus_widths(graph, loci, predictors.covariance_root)
+        widths = locus_widths(graph, loci, reach)
         diagnose = partial(diagnose_positions, chains, loci, widths, settings.level)
         draws, ess, rhat = sample(chains, diagnose, x_sd, settings, progress)
 
@@ -156,8 +168,11 @@ def fit_joint(
         effects -= varies * effects.mean(axis=1, keepdims=True, where=varies)
     held = (columns >= 0) & (x_sd[columns] > 0)
     draw, column, effects = draw[held.nonzero()[0]], columns[held], effects[held]
-    coefficient = np.zeros((*shape, p))
-    pooled(coefficient)[draw, column] = effects.mean(axis=1)
+    coefficient = sparse.csc_array((effects.mean(axis=1), (draw, column)), (len(n_qtl), p))
+    with one_blas_thread():
+        covariance_root = root_along_map(
+            graph, by_line, np.bincount(column, None, p) / len(n_qtl), jobs
+        )
 
     rest = pooled(draws)[:, chains.n_slot_columns : -1]
     noise, of_axes = rest[:, -2 * size**2 :].mean(axis=0).reshape(2, size, size)
@@ -206,7 +221,8 @@ def fit_joint(
         x_sd=x_sd,
         y_sd=1.0,
         standard_error=n**-0.5,
-        covariance_root=predictors.covariance_root,
+        covariance_root=covariance_root,
+        ld_reach=reach,
         kinship_ratio=float(np.trace(of_axes) / np.trace(noise) * related.eigenvalues.sum() / n),
         polygenic=np.empty((0, p + 1)),
         n_samples=n,

@@ -32,7 +32,7 @@ def effects_by_trait(
     """
     loci, n_draws = LocusMap.of(posterior.graph), posterior.noise_sd.size
     locus, in_errors = loci.of_nodes()[joint.column], joint.n_observed**0.5 / joint.trait_sd
-    reached = locus_widths(posterior.graph, loci, posterior.covariance_root).cumsum()
+    reached = locus_widths(posterior.graph, loci, posterior.ld_reach).cumsum()
     described, tables = [], []
     for number, region in enumerate(regions.itertuples(), 1):
         first, last, peak = loci.names.get_indexer([region.first, region.last, region.peak])

@@ -152,7 +152,7 @@ def _describe(
     names, effects = posterior.graph.nodes[members], posterior.standardised(members)
     peak = np.abs(effects.mean(axis=0) / posterior.graph.extents()[members]).argmax()
     orientation = orientation * orientation[peak]
-    summed = pooled(posterior.coefficient)[:, members] @ orientation
+    summed = posterior.draws_of(members) @ orientation
     lower, upper = credible_interval(summed[:, None], level)[0]
     size, least = effects @ orientation, smallest_effect(posterior)
     probability = max(np.mean(size > least), np.mean(size < -least))

@@ -41,7 +41,9 @@ def join_kinds(regions: pd.DataFrame, posterior: Posterior, level: float) -> pd.
 
 def centred_on_founders(posterior: Posterior) -> Posterior:
     """Founders' probabilities sum to one, so only differences between their effects are known."""
-    draws, founders = posterior.coefficient.copy(), posterior.graph.alternatives
+    if posterior.has_positions:  # its draws are centred already
+        return posterior
+    draws, founders = posterior.all_draws().copy(), posterior.graph.alternatives
     draws[..., founders] -= draws[..., founders].mean(axis=-1, keepdims=True)
     return replace(posterior, coefficient=draws)
 
@@ -126,7 +128,7 @@ def _effects(
     at_peak = inside[inside["place"] == peak].set_index("kind")["sign"]
     for kind, own_columns in inside[summed].groupby("kind", sort=False):
         signs = own_columns["sign"].to_numpy() * at_peak[str(kind)]
-        draws = (posterior.coefficient[..., own_columns.index] @ signs).ravel()
+        draws = posterior.draws_of(own_columns.index.to_numpy()) @ signs
         bounds = credible_interval(draws[:, None], level)[0]
         row |= dict(zip(effect_names(str(kind)), [draws.mean(), *bounds], strict=True))
     if "effect" not in row:  # of several founders or parents, the one that stands out most

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hsgmrf_genomics.model.convergence import ess_and_rhat
 from hsgmrf_genomics.model.loci import LocusMap, locus_widths
-from hsgmrf_genomics.model.posterior import Posterior, credible_interval, pooled
+from hsgmrf_genomics.model.posterior import Posterior, credible_interval
 from hsgmrf_genomics.model.regions.joining import effect_names
 from hsgmrf_genomics.model.regions.selection import LEAST_PROBABILITY, Windows, choose_windows
 from hsgmrf_genomics.model.scaling import reciprocal
@@ -123,10 +123,9 @@ def point_mass_regions(
     posterior: Posterior, level: float, widest: float | None
 ) -> list[dict[str, Any]]:
     """A row for each region. Its effects are those of the draws that have a QTL in it."""
-    loci, draws = LocusMap.of(posterior.graph), pooled(posterior.coefficient)
-    draw, node = np.divmod(np.flatnonzero(draws != 0), draws.shape[1])
-    hits = Hits.of(draw, loci.of_nodes()[node], len(draws))
-    widths = locus_widths(posterior.graph, loci, posterior.covariance_root, widest)
+    loci, (draw, node) = LocusMap.of(posterior.graph), posterior.coefficient.nonzero()
+    hits = Hits.of(draw.astype(np.int64), loci.of_nodes()[node], posterior.noise_sd.size)
+    widths = locus_widths(posterior.graph, loci, posterior.ld_reach, widest)
     breadth = _breadth(posterior.joint.effects) if posterior.joint else 1.0
     stretches = likely_stretches(hits, loci, widths, level, breadth)
     return [_describe(posterior, loci, hits, each, level) for each in stretches]
@@ -148,7 +147,7 @@ def _describe(
 
     row: dict[str | None, Any] = {}
     for kind, own, signs in oriented_kinds(posterior, loci, stretch, stretch[peak]):
-        summed = pooled(posterior.coefficient)[np.ix_(holding, own)] @ signs
+        summed = (posterior.coefficient[:, own] @ signs)[holding]
         row[kind] = (summed.mean(), *credible_interval(summed[:, None], level)[0])
     largest = max(row, key=lambda kind: abs(row[kind][0]))
     clear = [kind for kind, (_, lower, upper) in row.items() if lower * upper > 0] or [largest]
@@ -186,8 +185,9 @@ def oriented_kinds(
 
 def _variance_share(posterior: Posterior, nodes: Ints, draws: Ints) -> float:
     """Of the trait's variance or, in a draw where they would pass it, of the nodes' and noise's."""
+    nodes = nodes[posterior.inclusion[nodes] > 0]
     effects, root = posterior.standardised(nodes)[draws], posterior.covariance_root[:, nodes]
-    own = np.sum(effects @ (root.T @ root) * effects, axis=1)
+    own = np.sum((effects @ root.T) ** 2, axis=1)
     noise = (posterior.noise_sd.ravel()[draws] / posterior.y_sd) ** 2
     return float(np.mean(own / np.maximum(own + noise, 1)))
 

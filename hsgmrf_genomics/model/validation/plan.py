@@ -163,4 +163,4 @@ def _check_comparison(data: Data, settings: Settings, alternatives: Sequence[str
         PRIORS[prior].check(prior, graph, n)
     # Every prior's draws are kept, but only one prior's are in the two copies that this counts.
     chains = settings.n_chains * (2 + len(alternatives)) // 2
-    check_size(n, p, chains, settings.n_draws, kinship is not None)
+    check_size(n, p, p, chains, settings.n_draws, kinship is not None)

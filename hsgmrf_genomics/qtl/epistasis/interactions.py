@@ -10,7 +10,7 @@ import pandas as pd
 from hsgmrf_genomics.annotation.candidates import rank_genes
 from hsgmrf_genomics.model.fitted import Fit
 from hsgmrf_genomics.model.pairs import PairOfStretches, likely_pairs
-from hsgmrf_genomics.model.posterior import credible_interval, pooled
+from hsgmrf_genomics.model.posterior import credible_interval
 from hsgmrf_genomics.model.regions import is_within_false_share
 from hsgmrf_genomics.qtl.design import distinct_loci
 from hsgmrf_genomics.qtl.epistasis.search import Pairs
@@ -74,7 +74,8 @@ class Interactions:
 
     @cached_property
     def _draws(self) -> np.ndarray:
-        return pooled(self.fit.posterior.coefficient)[:, self.fit.graph.n_single :]
+        graph = self.fit.graph
+        return self.fit.posterior.draws_of(np.arange(graph.n_single, graph.n_nodes))
 
     @cached_property
     def _entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -132,7 +132,7 @@ def _sides(fit: Fit, everywhere: bool) -> Sides:
     """A grid over the whole map, or else the likeliest loci of each region."""
     graph, posterior = fit.graph, fit.posterior
     loci = LocusMap.of(graph)
-    widths = locus_widths(graph, loci, posterior.covariance_root)
+    widths = locus_widths(graph, loci, posterior.ld_reach)
     place = widths.cumsum() - widths / 2 + 10 * CLOSEST_IN_A_PANEL * loci.chromosome
     pip = posterior.inclusion[loci.columns].max(axis=1, where=loci.columns >= 0, initial=0)
     before, after = np.append(0, pip.cumsum())[place.searchsorted([place - NEARBY, place + NEARBY])]

@@ -88,8 +88,8 @@ class Panel(Genotypes):
         refuse_pseudomarkers(step)
         loci = self.markers.rename(columns={"marker": "name"}).assign(is_marker=True)
         called, frequency = self.copies != NO_CALL, loci["frequency"].to_numpy()
-        counts = np.where(called, self.copies, 2 * frequency)
-        effects = {ADDITIVE: pd.DataFrame(counts, self.ids, list(loci["name"]))}
+        counts = np.where(called, self.copies, (2 * frequency).astype(np.float32))
+        effects = {ADDITIVE: pd.DataFrame(counts, self.ids, list(loci["name"]), copy=False)}
         if dominance:
             # What the count explains is taken out, or rare alleles would have two equal columns.
             expected = 2 * frequency**2 + (1 - 2 * frequency) * effects[ADDITIVE]

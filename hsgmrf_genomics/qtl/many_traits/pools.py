@@ -15,6 +15,7 @@ from joblib import effective_n_jobs
 from joblib.externals.loky import ProcessPoolExecutor
 
 from hsgmrf_genomics.limits import MOST_GIGABYTES, gigabytes
+from hsgmrf_genomics.model.priors import PRIORS
 from hsgmrf_genomics.qtl.many_traits.work import Outcome, Trait, Work
 from hsgmrf_genomics.qtl.study import Study
 
@@ -72,7 +73,8 @@ def _survivors(pool: Pool, traits: Iterator[Trait], dead: list[Trait]) -> Iterat
 def count_processes(study: Study, n_traits: int) -> int:
     """As many as pay for their start and, together, stay within the memory limit of one fit."""
     (n, p), options = study.design.dosage.shape, study.options
-    each = gigabytes(n, p, n_draws=options.n_draws, kinship=study.kinship is not None)
+    width = PRIORS[options.prior].draw_width(study.design.graph())
+    each = gigabytes(n, p, width, n_draws=options.n_draws, kinship=study.kinship is not None)
     most = (effective_n_jobs(options.jobs), n_traits // TRAITS_PER_PROCESS, MOST_GIGABYTES / each)
     return max(int(min(most)), 1)
 

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
+from scipy import sparse
 
 from hsgmrf_genomics.sampler.chains import Report, Task
 from hsgmrf_genomics.sampler.compiled import Floats, Ints, add_scaled, dot, inner, kernel
@@ -43,7 +44,9 @@ class QTLState(NamedTuple):
         return cls(np.zeros(1, np.int64), locus, size_class, effects, np.ones(1), found)
 
 
-class _Work(NamedTuple):
+class Work(NamedTuple):
+    """One chain's scratch arrays. Numba would take a second to compile their allocation."""
+
     residual: Floats
     occupancy: Ints  # QTL at each locus
     gram: Floats  # (loci, k, k)
@@ -56,6 +59,31 @@ class _Work(NamedTuple):
     solved: Floats
     tried: Ints
     odds: Floats  # (2, tried × classes): a factor, and an exponent
+    in_order: Ints  # all loci
+    dense: Floats  # a binary trait's draw, with a column for each predictor
+
+    @classmethod
+    def of(cls, data: Regression, loci: Loci, gram: Floats) -> Self:
+        (n_loci, k), (p, rows) = loci.columns.shape, data.columns.shape
+        (residual, target), (score, solved) = np.empty((2, rows)), np.empty((2, k))
+        overlap, precision, factor = np.empty((3, k, k))
+        occupancy, tried = np.empty((2, n_loci), np.int64)
+        return cls(
+            residual,
+            occupancy,
+            gram,
+            np.empty((k, rows)),
+            target,
+            overlap,
+            precision,
+            score,
+            factor,
+            solved,
+            tried,
+            np.empty((2, n_loci * len(loci.class_weight))),
+            np.arange(n_loci),
+            np.empty(p + len(data.liability.basis) + 2),
+        )
 
 
 class PointMassChains(PositionChains):
@@ -77,17 +105,24 @@ class PointMassChains(PositionChains):
         self.width = self.n_slot_columns + len(data.liability.basis) + 2
         self.chains = [(data.for_one_chain(), QTLState.empty(loci)) for _ in self.rngs]
 
-    def dense(self, draws: Floats) -> Floats:
-        (draw, locus, effects), p = self.slots(draws), len(self.columns)
-        spread = np.zeros((*draws.shape[:2], p + self.width - self.n_slot_columns))
-        spread[..., p:] = draws[..., self.n_slot_columns :]
-        columns = np.maximum(self.loci.columns[locus], 0)  # a column that is lacking has no effect
-        np.add.at(spread.reshape(-1, spread.shape[2]), (draw[:, None], columns), effects)
-        return spread
+    def split(self, draws: Floats, p: int) -> tuple[sparse.csr_array, Floats]:
+        (draw, locus, effects), rows = self.slots(draws), draws.reshape(-1, self.width)
+        columns = self.loci.columns[locus]
+        entries = effects[columns >= 0], (draw[np.nonzero(columns >= 0)[0]], columns[columns >= 0])
+        return sparse.csr_array(entries, (len(rows), p)), rows[:, self.n_slot_columns :].copy()
 
     def _tasks(self) -> list[Task]:
-        fixed = self.loci, self.gram, self.schedule
-        return [partial(self.kernel, data, *fixed, state) for data, state in self.chains]
+        return [
+            task(data, self.loci, self.gram, self.schedule, state) for data, state in self.chains
+        ]
+
+
+def task(data: Regression, loci: Loci, gram: Floats, schedule: Schedule, state: QTLState) -> Task:
+    # Numba leaves out the branch that a None rules out, so other traits never compile it.
+    is_binary = True if len(data.latent) else None
+    return partial(
+        run_point_mass, data, is_binary, loci, schedule, state, Work.of(data, loci, gram)
+    )
 
 
 def locus_grams(columns: Floats, loci: Loci) -> Floats:
@@ -102,33 +137,19 @@ def locus_grams(columns: Floats, loci: Loci) -> Floats:
 @kernel
 def run_point_mass(
     data: Regression,
+    is_binary: bool | None,
     loci: Loci,
-    gram: Floats,
     schedule: Schedule,
     state: QTLState,
+    work: Work,
     rng: Generator,
     thin: int,
     draws: Floats,
     progress: Ints,
 ) -> None:
-    """A `Task`."""
-    (n_loci, k), (p, rows) = loci.columns.shape, data.columns.shape
-    vectors, squares = np.empty((2, k)), np.empty((3, k, k))
-    work = _Work(
-        np.empty(rows),
-        np.zeros(n_loci, np.int64),
-        gram,
-        np.empty((k, rows)),
-        np.empty(rows),
-        squares[0],
-        squares[1],
-        vectors[0],
-        squares[2],
-        vectors[1],
-        np.empty(n_loci, np.int64),
-        np.empty((2, n_loci * len(loci.class_weight))),
-    )
-    in_order, dense = np.arange(n_loci), np.empty(p + len(data.liability.basis) + 2)
+    n_loci, (p, rows), dense = len(loci.columns), data.columns.shape, work.dense
+    for locus in range(n_loci):
+        work.occupancy[locus] = 0
     for qtl in range(state.n_qtl[0]):
         work.occupancy[state.locus[qtl]] += 1
     for sweep in range(len(draws) * thin):
@@ -140,13 +161,13 @@ def run_point_mass(
             _add_to_residual(data.columns, loci, state, work, qtl, -1.0)
         start, width = cut_windows(schedule, rng)
         for first in range(start, n_loci, width):
-            window = in_order[max(first, 0) : first + width]
+            window = work.in_order[max(first, 0) : first + width]
             _step(data.columns, loci, schedule.chance, state, work, window, rng)
         if len(schedule.proxies):
             window = schedule.proxies[int(rng.random() * len(schedule.proxies))]
             _step(data.columns, loci, schedule.chance, state, work, window, rng)
 
-        if len(data.latent):
+        if is_binary is not None:
             dense[:] = 0.0
             for qtl in range(state.n_qtl[0]):
                 for i in range(loci.n_columns[state.locus[qtl]]):
@@ -164,7 +185,7 @@ def _step(
     loci: Loci,
     chance: Floats,
     state: QTLState,
-    work: _Work,
+    work: Work,
     window: Ints,
     rng: Generator,
 ) -> None:
@@ -173,7 +194,8 @@ def _step(
     if qtl >= 0:
         _remove(columns, loci, state, work, qtl)
     tried = work.tried[: try_loci(loci, chance, window, work.occupancy, current, work.tried, rng)]
-    count, n_classes, partner = state.n_qtl[0], len(loci.class_weight), -1
+    # A plain 0 or -1 would have each callee compiled again for that constant.
+    count, n_classes, partner = state.n_qtl[0], len(loci.class_weight), np.int64(-1)
     if not len(tried) or count == MOST_QTL:
         return
     # With many founders, a partner costs k times as much as the rest of a step.
@@ -195,13 +217,13 @@ def _step(
         work.occupancy[state.locus[count]] += 1
         _draw_effects(columns, loci, state, work, count, rank, rng)
     if partner >= 0:
-        _marginalise(columns, loci, state, work, -1)
-        _draw_effects(columns, loci, state, work, partner, 0, rng)
+        _marginalise(columns, loci, state, work, np.int64(-1))
+        _draw_effects(columns, loci, state, work, partner, np.int64(0), rng)
 
 
 @inner
 def _add_to_residual(
-    columns: Floats, loci: Loci, state: QTLState, work: _Work, qtl: int, sign: float
+    columns: Floats, loci: Loci, state: QTLState, work: Work, qtl: int, sign: float
 ) -> None:
     locus = state.locus[qtl]
     for i in range(loci.n_columns[locus]):
@@ -210,7 +232,7 @@ def _add_to_residual(
 
 
 @inner
-def _remove(columns: Floats, loci: Loci, state: QTLState, work: _Work, qtl: int) -> None:
+def _remove(columns: Floats, loci: Loci, state: QTLState, work: Work, qtl: int) -> None:
     _add_to_residual(columns, loci, state, work, qtl, 1.0)
     work.occupancy[state.locus[qtl]] -= 1
     state.n_qtl[0] -= 1
@@ -221,7 +243,7 @@ def _remove(columns: Floats, loci: Loci, state: QTLState, work: _Work, qtl: int)
 
 
 @inner
-def _marginalise(columns: Floats, loci: Loci, state: QTLState, work: _Work, qtl: int) -> int:
+def _marginalise(columns: Floats, loci: Loci, state: QTLState, work: Work, qtl: int) -> int:
     """Put a QTL's effects (if it is not -1) back into the residual, and fill `partner` and
     `target`. Returns the number of the partner's rows.
     """
@@ -233,7 +255,7 @@ def _marginalise(columns: Floats, loci: Loci, state: QTLState, work: _Work, qtl:
     if qtl >= 0:
         locus, size = state.locus[qtl], state.size_class[qtl]
         rank = loci.n_columns[locus]
-        _weigh(columns, loci, work, locus, 0)
+        _weigh(columns, loci, work, locus, np.int64(0))
         _factorise(loci, work, locus, size)
         for i in range(rank):
             column, scale = loci.columns[locus, i], 1 / work.factor[i, i]
@@ -246,7 +268,7 @@ def _marginalise(columns: Floats, loci: Loci, state: QTLState, work: _Work, qtl:
 
 
 @inner
-def _weigh(columns: Floats, loci: Loci, work: _Work, locus: int, rank: int) -> None:
+def _weigh(columns: Floats, loci: Loci, work: Work, locus: int, rank: int) -> None:
     """Fill a locus's `score` and `precision`, less what the partner's `rank` rows can explain."""
     rows = len(work.target)
     for i in range(loci.n_columns[locus]):
@@ -262,7 +284,7 @@ def _weigh(columns: Floats, loci: Loci, work: _Work, locus: int, rank: int) -> N
 
 
 @inner
-def _factorise(loci: Loci, work: _Work, locus: int, size: int) -> tuple[float, float]:
+def _factorise(loci: Loci, work: Work, locus: int, size: int) -> tuple[float, float]:
     """With D the prior sds, `factor` L has LLᵀ = I + D·precision·D, and `solved` is L⁻¹D·score.
 
     Returns 1 / |L| and the squares of `solved`, which make the Bayes factor.
@@ -286,7 +308,7 @@ def _factorise(loci: Loci, work: _Work, locus: int, size: int) -> tuple[float, f
 
 @inner
 def _draw_effects(
-    columns: Floats, loci: Loci, state: QTLState, work: _Work, qtl: int, rank: int, rng: Generator
+    columns: Floats, loci: Loci, state: QTLState, work: Work, qtl: int, rank: int, rng: Generator
 ) -> None:
     """For a QTL that the residual still holds. It then no longer does."""
     locus, size = state.locus[qtl], state.size_class[qtl]
