@@ -16,6 +16,7 @@ from .qtl.genotypes.panel import read_panel as read_panel
 from .qtl.joint.mapping import map_joint as map_joint
 from .qtl.joint.result import JointResult as JointResult
 from .qtl.many_traits import map_traits as map_traits
+from .qtl.many_traits import write_report as write_report
 from .qtl.mapping import map_qtl as map_qtl
 from .qtl.probabilities import FounderCross as FounderCross
 from .qtl.reading.crosses import read_cross as read_cross

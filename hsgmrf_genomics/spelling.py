@@ -17,6 +17,7 @@ _RENAMED = {"scheduler": "client"} | {flag: each.name for flag, each in _OPTIONS
 # The name and the value that each flag without a value stands for.
 _SWITCHES: dict[str, tuple[str, bool | None]] = {
     "all-traits": ("traits", None),
+    "no-reports": ("reports", False),
     **{flag: (o.name, not o.turns_off) for flag, o in _OPTIONS.items() if o.is_switch},
     **{f"no-{flag}": (o.name, False) for flag, o in _OPTIONS.items() if o.is_switch},
 }

@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -17,11 +16,13 @@ from hsgmrf_genomics.analysis.predict import prediction_table, read_new_table
 from hsgmrf_genomics.io.output.digest import digest, fields_of
 from hsgmrf_genomics.io.output.files import json_ready, write_csv
 from hsgmrf_genomics.io.output.folders import ANALYSIS, PROGRAM, Writer, check_folder, write_folder
+from hsgmrf_genomics.io.output.runs import REPORT, version
 from hsgmrf_genomics.model.fitted import Fit
 from hsgmrf_genomics.model.validation.comparison import Comparison
 from hsgmrf_genomics.model.validation.cross_validation import CrossValidation
 from hsgmrf_genomics.options import Options
-from hsgmrf_genomics.report.page import DPI, Page, Section, plot_files, plot_formats
+from hsgmrf_genomics.report.drawing import Drawing
+from hsgmrf_genomics.report.page import DPI, SAME_NAMES, Page, Section, plot_files, plot_formats
 from hsgmrf_genomics.report.sections import COMPARISON_FILES, comparison_tables, with_comparison
 from hsgmrf_genomics.report.sentences import convergence_in_words, dropped_in_words
 from hsgmrf_genomics.spelling import in_callers_spelling, keep_verbatim
@@ -31,7 +32,10 @@ if TYPE_CHECKING:
 
     from hsgmrf_genomics.model.estimator import HSGMRFRegressor
 
-_COEFFICIENTS, _FIT, _REPORT = "coefficients.csv", "fit.nc", "report.html"
+# The writer of each file, and the summary.
+Files = tuple[dict[str, Writer], dict[str, Any]]
+
+_COEFFICIENTS, FIT = "coefficients.csv", "fit.nc"
 _HELD_OUT = "cross_validation.csv"
 # Fields that differ between reruns of one analysis, or that count only in part.
 _OF_THE_RUN = (
@@ -100,6 +104,10 @@ class Result(ABC):
     def tables(self) -> dict[str, pd.DataFrame]:
         """The adapter's own CSV files, by name."""
 
+    def drawing(self) -> "Drawing | Figure":
+        """The main plot, for the report."""
+        return self.plot()
+
     def new_samples(self, samples: Any, covariates: Any) -> tuple[np.ndarray, pd.DataFrame]:
         """Their predictors, made as the fitted samples' were, and their coded covariates by ID."""
         return read_new_table(self.fit, samples, covariates)
@@ -134,6 +142,10 @@ class Result(ABC):
     @cached_property
     def summary(self) -> dict[str, Any]:
         """The sizes, settings, convergence, versions and what was dropped, in JSON's types."""
+        return self.summary_of_fit()
+
+    def summary_of_fit(self) -> dict[str, Any]:
+        """Without what an adapter adds."""
         fit = self.fit.describe()
         versions = {name: version(name) for name in _LIBRARIES}
         return json_ready(
@@ -173,26 +185,26 @@ class Result(ABC):
         `extras` write more files, by name. `plots` are formats, of png, svg and pdf, in which to
         save the main plot too; by default, those that the analysis was given.
         """
-        from matplotlib import rc_context
+        writers, summary = self.files(plots)
+        write_folder(Path(folder).expanduser(), {**writers, **(extras or {})}, summary, self.inputs)
 
-        formats, figure = plot_formats(self.plots if plots is None else plots), self.plot()
+    def files(self, plots: str | Sequence[str] | None = None) -> Files:
+        """What `write` writes."""
+        formats = plot_formats(self.plots if plots is None else plots)
         tables = {_COEFFICIENTS: self.coefficients, **self.tables(), **self.assessment_tables()}
         writers: dict[str, Writer] = {
             **{name: partial(write_csv, table) for name, table in tables.items()},
-            _FIT: self.fit.save,
-            _REPORT: partial(self._report_page().write_html, figure),
-            **dict.fromkeys(plot_files(formats), partial(figure.savefig, dpi=DPI)),
+            FIT: self.fit.save,
+            REPORT: partial(self._report_page().write_html, self.drawing()),
+            **dict.fromkeys(plot_files(formats), partial(_save_plot, self.plot)),
             **{
                 f"{stem}.{ending}": partial(_save_plot, draw)
                 for ending in formats
                 for stem, draw in self.named_plots().items()
             },
             **self.other_files(),
-            **(extras or {}),
         }
-        summary = {**self.summary, ANALYSIS: self._analysis_digest()}
-        with rc_context({"svg.hashsalt": PROGRAM}):  # or the parts of a plot get random names
-            write_folder(Path(folder).expanduser(), writers, summary, self.inputs)
+        return writers, {**self.summary, ANALYSIS: self.analysis_digest(self.summary)}
 
     def __str__(self) -> str:
         text = self._whole_page().text()
@@ -210,16 +222,16 @@ class Result(ABC):
             converged=self.converged,
             convergence=in_callers_spelling(convergence_in_words(self)),
             understood=self.understood,
-            dropped=dropped_in_words(self),
+            dropped=dropped_in_words(self.dropped),
         )
 
-    def _analysis_digest(self) -> str:
+    def analysis_digest(self, summary: Mapping[str, Any]) -> str:
         """Of the adapter, trait, data and settings. The seed and the files' names do not count."""
         return digest(
             version(PROGRAM),
             type(self).__name__,
             fields_of(self, but=_OF_THE_RUN),
-            {name: value for name, value in self.summary["settings"].items() if name != "inputs"},
+            {name: value for name, value in summary["settings"].items() if name != "inputs"},
             self.fit.graph,
             self.cv and self.cv.folds.count,
             self.comparison and list(self.comparison.fitted),
@@ -236,7 +248,10 @@ class Result(ABC):
 
 
 def _save_plot(draw: Callable[[], "Figure"], path: Path) -> None:
-    draw().savefig(path, dpi=DPI)
+    from matplotlib import rc_context
+
+    with rc_context(SAME_NAMES):
+        draw().savefig(path, dpi=DPI)
 
 
 def check_result_folder(
@@ -244,5 +259,5 @@ def check_result_folder(
 ) -> None:
     """Refuse, before sampling, a folder that `Result.write` would refuse after it."""
     asked = [*plot_files(options.plots), *COMPARISON_FILES * bool(options.compare)]
-    names = [_COEFFICIENTS, *own_files, *asked, _HELD_OUT, _FIT, _REPORT]
+    names = [_COEFFICIENTS, *own_files, *asked, _HELD_OUT, FIT, REPORT]
     check_folder(folder.expanduser(), names, inputs)

@@ -63,8 +63,13 @@ def joint(cross: Any, names: Any, options: Options) -> Options:
 
 
 def traits(cross: Any, names: Any, out: str, options: Options) -> pd.DataFrame:
+    reports = options.pop("reports", None)
     cross, options = _cross_and_options(cross, options)
-    return hsgmrf_genomics.map_traits(cross, names, out=out, **options)
+    return hsgmrf_genomics.map_traits(cross, names, out=out, reports=reports, **options)
+
+
+def report(folder: str, plots: Any = None) -> Options:
+    return _exported(hsgmrf_genomics.write_report(folder, plots or ()))
 
 
 def spectra(x: Any, trait: Any, options: Options) -> Options:
@@ -110,6 +115,7 @@ _OPERATIONS: dict[str, Any] = {
     "qtl": qtl,
     "joint": joint,
     "traits": traits,
+    "report": report,
     "spectra": spectra,
     "expression": expression,
     "dataset": dataset,

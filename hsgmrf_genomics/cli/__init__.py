@@ -41,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             # Every result says for itself whether it converged.
             warnings.simplefilter("ignore", ConvergenceWarning)
             warnings.simplefilter("always", KeptResultsWarning)
-            is_analysis = run not in (commands.predict, commands.dataset)
+            is_analysis = run not in (commands.predict, commands.report, commands.dataset)
             with commands.output_folder(options) if is_analysis else nullcontext():
                 run(**options)
     except InputError as error:
@@ -114,6 +114,9 @@ def _parser() -> argparse.ArgumentParser:
         "--edges", required=True, metavar="FILE", help="pairs of columns, with signs and weights"
     )
     _add_predict_arguments(command(commands.predict))
+    add = command(commands.report).add_argument
+    add("folder", type=Path, metavar="FOLDER", help="one trait's folder, such as DIR/<trait>")
+    add("--plots", metavar="png,svg,pdf", help="formats in which its plots are saved too")
     command(commands.dataset).add_argument(
         "name", nargs="?", metavar="NAME", help="such as tecator; leave it out to list them all"
     )
@@ -154,6 +157,11 @@ def _add_qtl_arguments(parser: argparse.ArgumentParser) -> None:
         "--joint",
         action="store_true",
         help="fit the traits in one model, in which a QTL has one position; results go to DIR",
+    )
+    parser.add_argument(
+        "--reports",
+        action=argparse.BooleanOptionalAction,
+        help="write each trait's report, coefficients and genes (default: for up to 20 traits)",
     )
     parser.add_argument("--scheduler", metavar="ADDRESS", help="map the traits on a Dask cluster")
     _add_options(parser, declared(QTLOptions))

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,6 +35,7 @@ def qtl(
     out: Path | None = None,
     scheduler: str | None = None,
     joint: bool = False,
+    reports: bool | None = None,
     **options: Any,
 ) -> None:
     """Map QTL in a cross or a panel, and list the genes in each region."""
@@ -49,11 +49,11 @@ def qtl(
         from hsgmrf_genomics.qtl.many_traits.cluster import connect
 
         with connect(scheduler) as client:
-            _map_many(cross, traits, out, client=client, **options)
+            _map_many(cross, traits, out, client=client, reports=reports, **options)
     elif traits and len(traits) == 1:
         _map_one(cross, traits[0], out, QTLOptions(**options))
     else:
-        _map_many(cross, traits, out, **options)
+        _map_many(cross, traits, out, reports=reports, **options)
 
 
 def spectra(table: str, trait: str, out: Path | None = None, **options: Any) -> None:
@@ -98,6 +98,14 @@ def predict(fit: Path, table: Path, out: Path | None = None, **options: Any) -> 
         return
     with replacing_file(out) as draft:
         write_csv(predictions, draft)
+
+
+def report(folder: Path, **options: Any) -> None:
+    """Make the report of one trait of many, from its saved fit."""
+    from hsgmrf_genomics.qtl.many_traits import write_report
+
+    print(write_report(folder, **options), end="\n\n")
+    print(f"The report is {folder / 'report.html'}")
 
 
 def dataset(name: str | None = None) -> None:
@@ -146,13 +154,15 @@ def _map_jointly(
 
 def _map_many(cross: str, traits: list[str] | None, out: Path | None, **options: Any) -> None:
     from hsgmrf_genomics.qtl.many_traits import map_traits
-    from hsgmrf_genomics.qtl.many_traits.overview import FAILED, TRAITS, in_words
+    from hsgmrf_genomics.qtl.many_traits.narrative import FAILED, in_words
 
-    show = partial(print, end="\n\n", flush=True)
+    def show(text: str) -> None:
+        print(text, end="\n\n" if "\n" in text else "\n", flush=True)
+
     table = map_traits(cross, traits, out=out, show=show, **options)
     print(in_words(table))
     if out is not None:
-        print(f"Results are in {out}; start with {out / TRAITS}")
+        print(f"Results are in {out}; start with {out / 'report.html'}")
     if len(failed := table["trait"][table["status"] == FAILED]):
         raise InputError(f"{len(failed):,} of {len(table):,} traits failed: {name_a_few(failed)}.")
 

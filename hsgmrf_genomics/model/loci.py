@@ -120,7 +120,7 @@ def root_along_map(graph: Graph, X: Floats, inclusion: Floats, jobs: int) -> Flo
             rows[count] = (own @ own[best] - rows[:, best] @ rows) / left[best] ** 0.5
             left = np.maximum(left - rows[count] ** 2, 0)
         rows[-1] = np.sqrt(left)
-        root[:, nodes] = rows
+        root[:, nodes] = rows.astype(np.float16)  # finer than the draws tell, and half the file
         return count
 
     by_chromosome = pd.Series(chromosome).groupby(chromosome).indices.values()

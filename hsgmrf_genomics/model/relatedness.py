@@ -35,8 +35,9 @@ def visible_share(cases: float) -> float:
 def marker_kinship(X: Floats, jobs: int = 1) -> tuple[Floats, Floats]:
     """The kinship, and each standardised marker's share of the polygenic variance, summing to 1.
 
-    A share is inverse to the marker's LD score, the sum of its squared correlations with the markers
-    around it. Otherwise a block of near copies would dominate the kinship and absorb its own QTL.
+    A share is inverse to the marker's LD score, the sum of its squared correlations with the
+    markers around it. Otherwise a block of near copies would dominate the kinship and absorb its
+    own QTL.
     """
     (n, p), weights = X.shape, np.empty(X.shape[1])
 

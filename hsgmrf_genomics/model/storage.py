@@ -3,11 +3,9 @@
 import io
 import json
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import h5netcdf
 import h5py
 import numpy as np
 import pandas as pd
@@ -16,6 +14,7 @@ from scipy import sparse
 from hsgmrf_genomics.errors import InputError
 from hsgmrf_genomics.graph import Graph
 from hsgmrf_genomics.io.output.files import json_ready, replacing_file
+from hsgmrf_genomics.io.output.runs import PROGRAM, version
 from hsgmrf_genomics.io.text import FilePath
 from hsgmrf_genomics.model.joint.draws import JointDraws
 from hsgmrf_genomics.model.loci import ld_reach
@@ -86,6 +85,7 @@ _SPARSE: Layout = {
 _UNPACKED = ("beta", "polygenic", "intercept", "sigma", "global_scale", "gamma")
 _PACKED = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
 _MOST_BYTES_TO_PACK = 20_000_000
+_NO_LABELS = "This is a netCDF dimension but not a netCDF variable."
 _OF_THE_GRAPH = ("loci", "kinds", "widest")
 _NUMBERS = ("y_sd", "standard_error", "kinship_ratio", "n_samples", "n_sweeps", "seed")
 _LATER_NUMBERS = ("n_lines", "n_tied_left_out", "tied_value", "ld_reach")
@@ -110,48 +110,61 @@ def write_fit(
     }
     # HDF5 crashes when it meets a full disk itself, so it writes to memory.
     image = target if isinstance(target, io.BytesIO) else io.BytesIO()
-    with h5netcdf.File(image, "w") as file:
+    with h5py.File(image, "w", track_order=True) as file:
         file.attrs["format_version"] = FORMAT_VERSION
-        file.attrs["hsgmrf_genomics_version"] = version("hsgmrf-genomics")
+        file.attrs["hsgmrf_genomics_version"] = version(PROGRAM)
         file.attrs["fit"] = json.dumps(record, default=str)
-        file.dimensions["predictor"] = posterior.graph.n_nodes
-        _write_coordinate(file, "predictor", posterior.graph.nodes)
-        for group, layout in _POSTERIOR.items():
-            _write_group(file.create_group(group), layout, posterior, names)
-        _write_group(file.create_group("graph"), _GRAPH, posterior.graph, names)
-        if posterior.spike:
-            _write_group(file.create_group("sparse_beta"), _SPARSE, posterior.coefficient, names)
-        if posterior.joint:
-            _write_group(file.create_group("joint"), _JOINT, posterior.joint, names)
+        inherited = {"predictor": _dimension(file, "predictor", posterior.graph.n_nodes, names)}
+        groups: list[tuple[str, Layout, object]] = [
+            (*each, posterior) for each in _POSTERIOR.items()
+        ]
+        groups += [("graph", _GRAPH, posterior.graph)]
+        groups += [("sparse_beta", _SPARSE, posterior.coefficient)] * posterior.spike
+        groups += [("joint", _JOINT, posterior.joint)] * bool(posterior.joint)
+        for name, layout, source in groups:
+            # ArviZ opens the group of draws on its own, so that has its own names.
+            scales = {} if name == "posterior" else dict(inherited)
+            _write_group(file.create_group(name, track_order=True), layout, source, names, scales)
     if not isinstance(target, io.BytesIO):
         with replacing_file(target) as draft:
             draft.write_bytes(image.getbuffer())
 
 
-def _write_group(group: Any, layout: Layout, source: object, names: dict[str, pd.Index]) -> None:
+def _write_group(
+    group: h5py.Group,
+    layout: Layout,
+    source: object,
+    names: dict[str, pd.Index],
+    scales: dict[str, h5py.Dataset],
+) -> None:
     for variable, (attribute, dimensions) in layout.items():
         values = getattr(source, attribute)
         # netCDF takes a length of zero to mean unlimited, so what is empty is left out.
         if not isinstance(values, np.ndarray) or not values.size:
             continue
-        for dimension, length in zip(dimensions, values.shape, strict=True):
-            # A group inherits the predictors, but ArviZ opens the group of draws on its own.
-            if dimension in group.dimensions or (dimension == "predictor" and variable != "beta"):
-                continue
-            group.dimensions[dimension] = length
-            if dimension in (*names, "chain", "draw"):
-                _write_coordinate(group, dimension, names.get(dimension, pd.RangeIndex(length)))
         is_packed = variable not in _UNPACKED and values.nbytes < _MOST_BYTES_TO_PACK
-        packing = _PACKED if is_packed else {}
-        group.create_variable(variable, dimensions, data=values, fletcher32=True, **packing)
+        packing = {**_PACKED, "chunks": values.shape} if is_packed else {}
+        dataset = group.create_dataset(variable, data=values, fletcher32=True, **packing)
+        for axis, dimension in enumerate(dimensions):
+            if dimension not in scales:
+                scales[dimension] = _dimension(group, dimension, values.shape[axis], names)
+            dataset.dims[axis].attach_scale(scales[dimension])
 
 
-def _write_coordinate(group: Any, dimension: str, labels: pd.Index) -> None:
-    if labels.dtype.kind in "if":
-        group.create_variable(dimension, (dimension,), data=labels.to_numpy())
-    else:
-        texts = np.array([str(label) for label in labels], dtype=object)
-        group.create_variable(dimension, (dimension,), dtype=h5py.string_dtype(), data=texts)
+def _dimension(
+    group: h5py.Group, name: str, length: int, names: dict[str, pd.Index]
+) -> h5py.Dataset:
+    """In netCDF-4 that is an HDF5 dimension scale. h5netcdf, which would hide this, is far slower."""
+    labels = names.get(name, pd.RangeIndex(length) if name in ("chain", "draw") else None)
+    if labels is None:
+        (scale := group.create_dataset(name, (length,), "f4")).make_scale(
+            f"{_NO_LABELS}{length:10}"
+        )
+        return scale
+    texts = np.array(list(map(str, labels)), h5py.string_dtype())
+    scale = group.create_dataset(name, data=labels if labels.dtype.kind in "if" else texts)
+    scale.make_scale(name)
+    return scale
 
 
 def read_fit(path: FilePath | io.BytesIO) -> tuple[Posterior, dict[str, Any], dict[str, Any]]:
@@ -162,7 +175,7 @@ def read_fit(path: FilePath | io.BytesIO) -> tuple[Posterior, dict[str, Any], di
         if not path.is_file():
             raise InputError(f"{path}: there is no such file.")
     try:
-        with h5netcdf.File(path, "r") as file:
+        with h5py.File(path, "r") as file:
             if (found := file.attrs["format_version"]) > FORMAT_VERSION:
                 raise InputError(
                     f"{path} has format version {found}, but this release reads up to "
@@ -188,10 +201,10 @@ def _read(file: Any) -> tuple[Posterior, dict[str, Any], dict[str, Any]]:
         name: record.get(name, 0) for name in _LATER_NUMBERS
     }
     for group, layout in _POSTERIOR.items():
-        fields |= _read_group(file[group], layout) if group in file.groups else {}
+        fields |= _read_group(file[group], layout) if group in file else {}
     fields.setdefault("covariate", np.empty((*fields["intercept"].shape, 0)))
     fields.setdefault("polygenic", np.empty((0, len(nodes) + 1)))
-    if "joint" in file.groups:
+    if "joint" in file:
         joint = _read_group(file["joint"], _JOINT)
         no_qtl = {
             "draw": np.empty(0, int),
@@ -199,7 +212,7 @@ def _read(file: Any) -> tuple[Posterior, dict[str, Any], dict[str, Any]]:
             "effects": joint["noise"][:0],
         }
         fields["joint"] = JointDraws(pd.Index(record["names"]["trait"]), **no_qtl | joint)
-    if "sparse_beta" in file.groups:
+    if "sparse_beta" in file:
         parts = {"data": np.empty(0), "indices": np.empty(0, int)}
         parts |= _read_group(file["sparse_beta"], _SPARSE)
         shape = fields["intercept"].size, len(nodes)
@@ -245,4 +258,4 @@ def _from_version_1(graph: Graph, record: dict[str, Any]) -> Graph:
 
 
 def _read_group(group: Any, layout: Layout) -> dict[str, Any]:
-    return {layout[name][0]: group[name][...] for name in layout if name in group.variables}
+    return {layout[name][0]: group[name][...] for name in layout if name in group}

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -63,7 +64,7 @@ class Design:
         dosage = pd.concat(effects.values(), axis=1).set_axis(list(described["name"]), axis=1)
         return cls(dosage, described, covariates, **more)
 
-    @property
+    @cached_property
     def columns(self) -> pd.DataFrame:
         """What each predictor is: its locus, its kind of effect, and its founder if it has one."""
         names = self.loci["name"]
@@ -78,7 +79,7 @@ class Design:
 
     @property
     def has_dominance(self) -> bool:
-        return bool((self.columns["kind"] == DOMINANCE).any())
+        return "term" in self.loci and DOMINANCE in set(self.loci["term"]) - set(self.founders)
 
     def graph(self) -> Graph:
         """A path along each chromosome, for each kind of effect or founder."""
@@ -109,7 +110,7 @@ class Genotypes(ABC):
     cross_type : the kind of population. A fit predicts only individuals of the same kind.
     individuals : the IDs.
     markers : marker, chrom, cM and bp (nullable), by position within each chromosome.
-    phenotype_table : the phenotypes as text, so that a message can point into their file.
+    phenotype_table : the phenotypes with their lines, so that a message can point into their file.
     alleles : the genotypes or founders that effects compare.
     notes : what was understood, in sentences.
     dropped : the IDs or markers that were left out, by reason.

@@ -1,7 +1,7 @@
-"""What each plot of a QTL result shows. Matplotlib is loaded only when one is drawn."""
+"""What each plot of a QTL result shows."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,11 +20,11 @@ from hsgmrf_genomics.qtl.genetics.crosstypes import (
 )
 from hsgmrf_genomics.qtl.regions import filled_bp
 from hsgmrf_genomics.qtl.tables import gene_names
+from hsgmrf_genomics.report.drawing import Drawing
+from hsgmrf_genomics.report.genome import plot_genome
 from hsgmrf_genomics.report.page import Illustration
+from hsgmrf_genomics.report.peaks import CloseView, Groups, plot_close_views, plot_groups
 from hsgmrf_genomics.report.sentences import OUTLIERS
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 # A locus's own probability falls as the map gets denser. That within this many cM does not.
 NEARBY_CM = 5
@@ -34,9 +34,7 @@ LIKELY_GENOTYPE, LIKELY_FOUNDER = 0.75, 0.4
 _MOST_CLOSE_VIEWS, _MOST_GROUPS, _FLANKING_LOCI = 4, 40, 4
 
 
-def genome_plot(found: QTLFindings) -> "Figure":
-    from hsgmrf_genomics.report.genome import plot_genome
-
+def genome_plot(found: QTLFindings) -> Drawing:
     unit, per_unit = ("cM", 1) if map_unit(found.loci) == "cM" else ("Mb", 1e6)
     regions = found.regions.assign(**(found.regions[["start", "end", "peak"]] / per_unit))
     effects = found.coefficients.assign(position=map_positions(found.loci) / per_unit)
@@ -143,9 +141,7 @@ def illustrations(found: QTLFindings) -> list[Illustration]:
     return plots + pairs
 
 
-def effects_plot(found: QTLFindings, numbers: Sequence[int]) -> "Figure":
-    from hsgmrf_genomics.report.peaks import Groups, plot_groups
-
+def effects_plot(found: QTLFindings, numbers: Sequence[int]) -> Drawing:
     trait, X = _observed(found)
     loci = found.loci.assign(position=map_positions(found.loci))
     loci = loci.assign(locus=loci.get("locus", loci["name"]), term=loci.get("term", ADDITIVE))
@@ -168,9 +164,7 @@ def effects_plot(found: QTLFindings, numbers: Sequence[int]) -> "Figure":
     return plot_groups(panels, found.trait)
 
 
-def pairs_plot(found: QTLFindings) -> "Figure":
-    from hsgmrf_genomics.report.peaks import Groups, plot_groups
-
+def pairs_plot(found: QTLFindings) -> Drawing:
     if found.pairs is None or found.pairs.table.empty:
         raise InputError(f"No pair of loci was found at the {found.percent} level to draw.")
     (trait, X), panels = _observed(found), []
@@ -221,9 +215,7 @@ def _members(
     return {name: probability >= LIKELY_GENOTYPE for name, probability in likely.items()}
 
 
-def close_view_plot(found: QTLFindings, numbers: Sequence[int]) -> "Figure":
-    from hsgmrf_genomics.report.peaks import CloseView, plot_close_views
-
+def close_view_plot(found: QTLFindings, numbers: Sequence[int]) -> Drawing:
     loci, scan = distinct_loci(found.loci), _scan(found)
     tracks = pd.DataFrame({} if scan is None else {scan.name: scan}, index=loci.index)
     if found.has_positions:

@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 
 from hsgmrf_genomics.analysis.predict import prediction_table
+from hsgmrf_genomics.analysis.result import FIT, Files
 from hsgmrf_genomics.annotation.candidates import genes_holding_half
 from hsgmrf_genomics.errors import InputError
-from hsgmrf_genomics.io.output.files import json_ready, replacing_file, write_bed
-from hsgmrf_genomics.io.output.folders import Writer
+from hsgmrf_genomics.io.output.files import json_ready, replacing_file, write_bed, write_csv
+from hsgmrf_genomics.io.output.folders import ANALYSIS, Writer
 from hsgmrf_genomics.model.pairs import of_single_loci
 from hsgmrf_genomics.qtl.epistasis.search import Pairs
 from hsgmrf_genomics.qtl.figures import close_view_plot, effects_plot, genome_plot, pairs_plot
@@ -23,6 +24,7 @@ from hsgmrf_genomics.qtl.findings import QTLFindings
 from hsgmrf_genomics.qtl.narrative import qtl_page
 from hsgmrf_genomics.qtl.new_genotypes import read_new_samples
 from hsgmrf_genomics.qtl.tables import sections
+from hsgmrf_genomics.report.drawing import Drawing
 from hsgmrf_genomics.report.page import Page, Section, plot_formats
 
 if TYPE_CHECKING:
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
     from hsgmrf_genomics.model.fitted import Fit
 
 
+BRIEF = "brief"
 PREDICTIONS, EFFECTS = "predictions.csv", "effects.csv"
 _REGIONS, _BED, _GENES = "regions.csv", "regions.bed", "genes.csv"
 INTERACTIONS, INTERACTION_GENES = "interactions.csv", "interaction_genes.csv"
@@ -115,6 +118,17 @@ class QTLResult(QTLFindings):
             own["candidates"] = self.candidates_by_fate
         return super().summary | json_ready(own)
 
+    def brief_files(self) -> Files:
+        """Those that are small and quick. The rest can be made from them."""
+        tables = {_REGIONS: self.regions, PREDICTIONS: self.predictions}
+        tables[INTERACTIONS] = self.interactions
+        writers: dict[str, Writer] = {
+            name: partial(write_csv, table) for name, table in tables.items() if table is not None
+        }
+        summary = self.summary_of_fit()
+        summary |= {BRIEF: True, ANALYSIS: self.analysis_digest(summary)}
+        return writers | {FIT: self.fit.save} | self.other_files(), summary
+
     def plot(self, name: str | None = None, *, region: int | None = None) -> "Figure":
         """A figure, whose `savefig` writes PNG, SVG and PDF.
 
@@ -125,6 +139,11 @@ class QTLResult(QTLFindings):
             each region with its genes. "pairs" is the trait by the genotypes of interacting pairs.
         region : the number of the one region to draw. Alone, it gives that region's close view.
         """
+        from hsgmrf_genomics.report.figure import as_figure
+
+        return as_figure(self.drawing(name, region))
+
+    def drawing(self, name: str | None = None, region: int | None = None) -> Drawing:
         name = name or ("genome" if region is None else "region")
         if name == "genome":
             if region is not None:
@@ -190,7 +209,10 @@ class QTLResult(QTLFindings):
         spelling = {}
         # A genome browser knows the annotation's names.
         if self.annotation is not None:
-            spelling = self.annotation.groupby("chrom")["annotated_chrom"].first().to_dict()
+            chromosomes = self.annotation["chrom"].to_numpy()
+            for name in placed["chrom"].unique():
+                if (own := chromosomes == name).any():
+                    spelling[name] = self.annotation["annotated_chrom"].iloc[own.argmax()]
         return placed.assign(
             chrom=[spelling.get(name, name) for name in placed["chrom"]],
             start=placed["start_bp"],

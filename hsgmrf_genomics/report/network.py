@@ -6,13 +6,14 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from hsgmrf_genomics.graph import Graph
-from hsgmrf_genomics.report.drawing import LONGEST_TITLE, draw_lines, shortened
+from hsgmrf_genomics.report.drawing import LONGEST_TITLE, shortened
 
 _RAISES, _LOWERS, _EDGE = "#d9822b", "#2f78b0", "#7b8791"
 _MOST_SHOWN, _SHOWN_IF_NONE, _LONGEST_LABEL = 40, 10, 22
@@ -106,7 +107,8 @@ def _layout(links: np.ndarray) -> np.ndarray:
 def _draw_graph(ax: Axes, nodes: pd.DataFrame, links: np.ndarray, places: np.ndarray) -> None:
     for sign, style in ((1, "-"), (-1, "--")):
         edges = places[np.argwhere(np.triu(sign * links > 0))]
-        draw_lines(ax, edges, ax.transData, color=_EDGE, linestyle=style, linewidth=1, zorder=1)
+        lines = LineCollection(list(edges), color=_EDGE, linestyle=style, linewidth=1, zorder=1)
+        ax.add_collection(lines, autolim=False)
     size = nodes["mean"].abs() / (nodes["mean"].abs().max() or 1)
     colours = _colours(nodes)
     faces = np.where(nodes["selected"], colours, "white")

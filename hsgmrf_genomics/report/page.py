@@ -7,17 +7,21 @@ import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
 from hsgmrf_genomics.errors import InputError, name_a_few
+from hsgmrf_genomics.report.drawing import Drawing
+from hsgmrf_genomics.report.svg import as_svg
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMATS = ("png", "svg", "pdf")
 DPI = 200
+# Or the parts of an SVG get random names.
+SAME_NAMES: Any = {"svg.hashsalt": "hsgmrf"}
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ class Illustration(NamedTuple):
 
     heading: str
     caption: str
-    draw: Callable[[], "Figure"]
+    draw: Callable[[], "Drawing | Figure"]
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,7 @@ class Page:
     remarks: Sequence[str] = ()
     highlights: Sequence[Section] = ()
     illustrations: Sequence[Illustration] = ()
+    is_overview: bool = False  # of many traits, which a later run must know its file for
 
     def text(self) -> str:
         """What was understood, dropped and found, and whether to trust it."""
@@ -93,7 +98,7 @@ class Page:
         ]
         return "\n\n".join(filter(None, blocks))
 
-    def write_html(self, figure: "Figure", path: Path) -> None:
+    def write_html(self, figure: "Drawing | Figure", path: Path) -> None:
         """Write the page, with `figure` inside it."""
         import jinja2
 
@@ -105,7 +110,7 @@ class Page:
             lstrip_blocks=True,
         )
         text = environment.get_template("page.html").render(page=self, plot=figure, uri=_svg_uri)
-        path.write_text(text, encoding="utf-8", errors="backslashreplace")
+        path.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
 def counted(number: int, noun: str) -> str:
@@ -130,9 +135,15 @@ def _wrap(text: str, first: str = "", rest: str = "") -> str:
     )
 
 
-def _svg_uri(figure: "Figure") -> str:
+def _svg_uri(plot: "Drawing | Figure") -> str:
     svg = io.BytesIO()
-    figure.savefig(svg, format="svg", metadata={"Date": None})
+    if isinstance(plot, Drawing):
+        svg.write(as_svg(plot).encode())
+    else:
+        from matplotlib import rc_context
+
+        with rc_context(SAME_NAMES):
+            plot.savefig(svg, format="svg", metadata={"Date": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
 
 

@@ -1,11 +1,10 @@
 """The sentences that the results of all adapters word alike."""
 
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, Protocol
 
 from hsgmrf_genomics.errors import name_a_few
-from hsgmrf_genomics.io.output.folders import PROGRAM
+from hsgmrf_genomics.io.output.runs import PROGRAM, version
 from hsgmrf_genomics.report.page import counted
 
 if TYPE_CHECKING:
@@ -45,8 +44,8 @@ _RULES_IN_WORDS = {
 }
 
 
-def dropped_in_words(result: Findings) -> list[str]:
-    return [f"{why} ({len(who)}): {name_a_few(who)}." for why, who in result.dropped.items()]
+def dropped_in_words(dropped: Mapping[str, Sequence[str]]) -> list[str]:
+    return [f"{why} ({len(who)}): {name_a_few(who)}." for why, who in dropped.items()]
 
 
 def convergence_in_words(result: Findings) -> str:

@@ -9,9 +9,11 @@ from matplotlib.figure import Figure
 from hsgmrf_genomics.report.drawing import (
     EFFECT,
     INTERVAL,
-    number_regions,
-    shade_regions,
+    REGION,
+    REGION_TEXT,
+    places_of_numbers,
     shortened,
+    visibly,
 )
 
 _MOST_SPECTRA, _LONGEST_TRAIT = 60, 30
@@ -96,6 +98,14 @@ def _draw_spectra(
 
 def _draw_bands(above: Axes, below: Axes, bands: pd.DataFrame, margin: float) -> None:
     starts, ends = bands["start"].to_numpy() - margin, bands["end"].to_numpy() + margin
-    for ax in (above, below):
-        shade_regions(ax, starts, ends)
-    number_regions(above, (starts + ends) / 2, bands["band"].to_numpy())
+    centres, inch = (
+        (starts + ends) / 2,
+        abs(above.viewLim.width) / above.bbox.width * above.figure.dpi,
+    )
+    for start, end in zip(*visibly(starts, ends, inch), strict=True):
+        for ax in (above, below):
+            ax.axvspan(start, end, color=REGION, alpha=0.35, lw=0, zorder=0)
+    places, top = places_of_numbers(centres, above.get_xlim(), inch), above.get_xaxis_transform()
+    for centre, x, number in zip(centres, places, bands["band"], strict=True):
+        above.plot([centre, x], [1, 1.05], color=REGION, lw=0.8, transform=top, clip_on=False)
+        above.text(x, 1.06, str(number), color=REGION_TEXT, size=8, ha="center", transform=top)

@@ -72,6 +72,13 @@ hsgmrf_traits <- function(cross, traits = NULL, out, ..., map = NULL, pmap = NUL
   )
 }
 
+hsgmrf_report <- function(folder, plots = NULL) {
+  if (!is.character(folder) || length(folder) != 1 || is.na(folder)) {
+    input_error("folder must be the path of one trait's folder.")
+  }
+  invisible(analysis("report", folder = path.expand(unname(folder)), plots = plots))
+}
+
 trait_names <- function(traits) {
   if (!is.null(traits) && (!is.character(traits) || anyNA(traits))) {
     input_error("traits must be names of phenotypes, or NULL for all that hold numbers.")
@@ -130,6 +137,7 @@ hsgmrf_dataset <- function(name) {
 
 analysis <- function(kind, ...) {
   parts <- call_python(kind, ...)
+  if (kind == "report") kind <- "qtl"
   if ("effects" %in% names(parts)) kind <- c("joint", "qtl") # also one trait with `interact`
   structure(parts, class = c(paste0("hsgmrf_", kind), "hsgmrf_analysis", "hsgmrf"))
 }

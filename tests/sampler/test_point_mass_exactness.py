@@ -69,7 +69,7 @@ def joint_test_z(n, k, binary, plant=lambda loci: loci, kinship=0.0):
             side = np.sign(latent / shrink @ axes)
             liability = liability._replace(side=side, axes=axes, shrink=shrink**kinship)
         data, before = build_regression(X, y, NOISE, n, liability), features(loci, state, X, y)
-        fixed = plant(loci), locus_grams(data.columns, loci), schedule
+        fixed = plant(loci), locus_grams(data.columns, loci), schedule, np.array([0.7, 0.3])
         task(data, *fixed, state)(rng, 4, draw, np.zeros(2, np.int64))
         changes.append(features(loci, state, X, data.latent if binary else y) - before)
     changes = np.array(changes)[:, np.any(changes, axis=0)]

@@ -67,6 +67,10 @@ def write_json(content: Mapping[str, Any], path: Path) -> None:
 
 def json_ready(value: Any) -> Any:
     """`value` in JSON's own types. A path loses its folders, as results are sent to others."""
+    if type(value) in (str, int, bool):  # most are, and the checks below are slow
+        return value
+    if type(value) is float:
+        return value if math.isfinite(value) else None
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
     if isinstance(value, Mapping):

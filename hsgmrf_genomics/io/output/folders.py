@@ -85,11 +85,16 @@ def write_folder(
         kept = {EARLIER_TRAITS: runs.files_of_many_traits(folder)}
         replaced = _files_of_same_analysis(folder, summary)
         with runs.swapping(folder, replaced, kept if replaced else kept | run_in(folder)) as new:
-            for name, write in writers.items():
-                write(new / name)
-            write_json({"program": PROGRAM, **summary, "files": list(writers)}, new / SUMMARY)
+            write_files(new, writers, summary)
             for path in new.iterdir():
                 flush_to_disk(path)
+
+
+def write_files(folder: Path, writers: Mapping[str, Writer], summary: Mapping[str, Any]) -> None:
+    """Into an empty folder that nobody else uses."""
+    for name, write in writers.items():
+        write(folder / name)
+    write_json({"program": PROGRAM, **summary, "files": list(writers)}, folder / SUMMARY)
 
 
 def run_in(folder: Path) -> dict[str, list[str]]:

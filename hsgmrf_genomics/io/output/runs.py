@@ -14,18 +14,29 @@ import tempfile
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from hsgmrf_genomics.errors import KeptResultsWarning
 
-SUMMARY = "summary.json"
+SUMMARY, REPORT = "summary.json", "report.html"
 PROGRAM = "hsgmrf-genomics"
-TRAITS, ALL_REGIONS, RECORDS = OVERVIEW_FILES = "traits.csv", "all_regions.csv", ".hsgmrf-traits"
+TRAITS, ALL_REGIONS, HOTSPOTS = "traits.csv", "all_regions.csv", "hotspots.csv"
+RECORDS, KEPT_GENES = ".hsgmrf-traits", ".genes"
+OVERVIEW_FILES = TRAITS, ALL_REGIONS, HOTSPOTS, REPORT, RECORDS
 PLAIN_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w([\w .-]{0,58}\w)?", re.I)
 
 _SWAP = ".hsgmrf-swap"
-_HEADERS = {TRAITS: b"trait,status,resumed,", ALL_REGIONS: b"trait,region,chrom"}
+OVERVIEW_STARTS = {
+    TRAITS: b"trait,status,resumed,",
+    ALL_REGIONS: b"trait,region,chrom",
+    HOTSPOTS: b"hotspot,chrom,start,end,peak,n_traits,",
+    REPORT: b'<!DOCTYPE html>\n<html lang="en" class="overview">',
+}
+# Each look at a package's metadata takes milliseconds.
+version = cache(metadata.version)
 
 
 def summary_of_run(folder: Path) -> dict[str, Any]:
@@ -44,8 +55,8 @@ def files_of_run(folder: Path) -> list[str]:
 
 
 def overview_files(folder: Path) -> list[str]:
-    """The tables that a run over many traits wrote. A user's own traits.csv is none of them."""
-    return [name for name, header in _HEADERS.items() if starts_with(folder / name, header)]
+    """The overview that a run over many traits wrote. A user's own traits.csv is none of them."""
+    return [name for name, header in OVERVIEW_STARTS.items() if starts_with(folder / name, header)]
 
 
 def files_of_many_traits(folder: Path) -> list[str]:
@@ -54,7 +65,7 @@ def files_of_many_traits(folder: Path) -> list[str]:
     for record in sorted((folder / RECORDS).glob("*.json")):
         names += [f"{record.stem}/{name}" for name in files_of_run(folder / record.stem)]
         names.append(f"{RECORDS}/{record.name}")
-    return names
+    return names + [f"{RECORDS}/{each.name}" for each in (folder / RECORDS).glob(f"*{KEPT_GENES}")]
 
 
 def starts_with(path: Path, header: bytes) -> bool:

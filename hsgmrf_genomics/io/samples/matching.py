@@ -29,6 +29,7 @@ _LIKE_IDS = re.compile(
 _LIKE_ROW_NUMBERS = re.compile(
     r"|x|#|index|idx|n[or]?|num(ber)?|(row|obs|plot|order|record|serial|unnamed:)\w*|\d+"
 )
+_FRACTION = re.compile(r"-?\d+[.,]\d*[1-9]\d*$")
 _ROW_NUMBERS, _UNNAMED, _NAMED, _NAMED_ALIKE = range(4)
 # A table of thousands of traits has its IDs near an edge, or under a name that says so.
 _COLUMNS_AT_AN_EDGE = 50
@@ -210,9 +211,12 @@ def _candidates(
         if _are_stated(families) and _are_stated(fids):
             return
         not_ids = {*not_ids, *pair[: 1 + (len(set(iids)) < len(set(joined)))]}
+    has_fractions = any(map(_FRACTION.match, wanted))
     for column, plain_name in _searched(table):
-        if column not in not_ids:
-            ids = list(table.text(column))
+        ids = list(table.text(column))
+        # Trying every spelling of thousands of measurements would take seconds.
+        is_measured = not has_fractions and sum(map(bool, map(_FRACTION.match, ids[:40]))) > 20
+        if column not in not_ids and not is_measured:
             yield candidate((column,), ids, match_ids(wanted, ids), plain_name)
 
 

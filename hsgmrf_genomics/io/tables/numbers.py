@@ -31,6 +31,7 @@ _PROOF = {
     for mark, other in _OTHER_MARK.items()
 }
 _PLAINLY_GROUPED = re.compile(r"\.\d{3}[.,]")
+_LEADING_ZERO = re.compile(r"^0\d", re.M)
 _TO_PYTHON = {
     mark: str.maketrans({mark: ".", "−": "-"} | dict.fromkeys(other + _GROUP_SPACES, ""))
     for mark, other in _OTHER_MARK.items()
@@ -94,6 +95,18 @@ def parse_numbers(cells: np.ndarray, marks_nearby: Callable[[], set[str]]) -> np
             plain = np.array(list(map(_parse_cell, filled, repeat(marks), places)))
     values[present] = plain
     return values
+
+
+def measurements(column: np.ndarray, marks: set[str]) -> np.ndarray | None:
+    """A column as floats. None if it holds words or labels such as 007, which floats would lose."""
+    try:
+        values = parse_numbers(column[:, None], lambda: marks)[:, 0]
+    except BadNumber:
+        return None
+    present = ~np.isnan(values)
+    texts, numbers = column[present].tolist(), values[present]
+    is_exact = len(set(texts)) == len(np.unique(numbers)) and (np.abs(numbers) < 1e15).all()
+    return values if is_exact and not _LEADING_ZERO.search("\n".join(texts)) else None
 
 
 def _parse_plain(cells: np.ndarray, text: str) -> np.ndarray | None:

@@ -20,7 +20,13 @@ from hsgmrf_genomics.io.tables.grid import (
     text_grid,
     with_index_as_columns,
 )
-from hsgmrf_genomics.io.tables.numbers import BadNumber, is_missing, parse_numbers, proven_marks
+from hsgmrf_genomics.io.tables.numbers import (
+    BadNumber,
+    is_missing,
+    measurements,
+    parse_numbers,
+    proven_marks,
+)
 from hsgmrf_genomics.io.tables.surroundings import table_within
 from hsgmrf_genomics.io.text import FilePath
 
@@ -191,6 +197,28 @@ class Table:
 
     def without(self, *columns: str | None) -> "Table":
         return self.part(columns=np.flatnonzero(~self.cells.columns.isin(columns)).tolist())
+
+    def detached(self) -> "Table":
+        """It reads '1,234' as its whole file does, without keeping that file in memory."""
+        proof = pd.DataFrame([f"0{mark}5" for mark in sorted(self.decimal_marks)], dtype=object)
+        return replace(self, whole=Table(proof, self.path))
+
+    def with_floats(self) -> "Table":
+        """Columns of measurements as floats, in an eighth of the memory of their text."""
+        table, found = self.detached(), {}
+        places = np.flatnonzero(self.cells.dtypes != np.float64)
+        texts = self.cells.iloc[:, places].to_numpy()
+        for place, column in zip(places, texts.T, strict=True):
+            if (values := measurements(column, table.decimal_marks)) is not None:
+                found[place] = values
+        others = np.setdiff1d(np.arange(self.cells.shape[1]), list(found))
+        floats = np.reshape(list(found.values()), (len(found), len(self.cells)))
+        parts = [
+            self.cells.iloc[:, others].set_axis(others, axis=1).copy(),
+            pd.DataFrame(floats.T, self.cells.index, list(found)),
+        ]
+        cells = pd.concat(parts, axis=1).sort_index(axis=1).set_axis(self.cells.columns, axis=1)
+        return replace(table, cells=cells)
 
     def place(self, row: object, column: object) -> str:
         """Where a cell is, to start a message with."""

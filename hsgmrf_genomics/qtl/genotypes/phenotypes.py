@@ -52,7 +52,16 @@ def typed_phenotypes(table: Table) -> pd.DataFrame:
         except InputError:
             return labels(table, column).to_numpy()
 
-    return pd.DataFrame({name: typed(name) for name in table.cells}, index=range(len(table.cells)))
+    texts = table.cells.columns[table.cells.dtypes != np.float64]
+    others = pd.DataFrame({name: typed(name) for name in texts}, index=range(len(table.cells)))
+    floats = table.cells.drop(columns=texts).reset_index(drop=True)
+    return pd.concat([floats, others], axis=1)[table.cells.columns]
+
+
+def as_numbers(phenotypes: Table) -> Table:
+    """The same, held as floats wherever that loses nothing."""
+    table, owners = observations_of(phenotypes)
+    return by_individual(table.with_floats(), owners)
 
 
 def align_phenotypes(table: Table, ids: list[str], wanted: list[str]) -> tuple[Table, list[str]]:
@@ -90,6 +99,7 @@ def matched_phenotypes(
     families = list(own.text("family")) if own and has_fids else None
     match = match_samples(table, wanted, GENOTYPED, families=families)
     table, others = align_phenotypes(match.table.without(match.column), match.ids, wanted)
+    table = as_numbers(table)
     if selected := selected_traits(table, len(wanted)):
         note = (
             f"Only the extremes of {name_a_few(selected)} were genotyped. The others were left "

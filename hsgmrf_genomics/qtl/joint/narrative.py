@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import groupby, pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -17,12 +16,11 @@ from hsgmrf_genomics.qtl.narrative import (
     remarks_on_places,
 )
 from hsgmrf_genomics.qtl.tables import regions_section
+from hsgmrf_genomics.report.drawing import Drawing
 from hsgmrf_genomics.report.page import Illustration, Page, Section, counted
 from hsgmrf_genomics.report.sections import signed
 from hsgmrf_genomics.report.sentences import criterion_in_words
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from hsgmrf_genomics.report.traits import plot_curves, plot_map
 
 _KINDS = {
     CONSISTENT: ("is consistent", "are consistent"),
@@ -215,9 +213,7 @@ def _titles(result: JointFindings, numbers: Sequence[int]) -> list[str]:
     ]
 
 
-def map_plot(result: JointFindings, numbers: Sequence[int]) -> "Figure":
-    from hsgmrf_genomics.report.traits import plot_map
-
+def map_plot(result: JointFindings, numbers: Sequence[int]) -> Drawing:
     rows = np.subtract(numbers, 1)
     in_sds = result.by_region_and_trait("effect")[rows] / result.joint.trait_sd
     patterns = list(result.regions["pattern"].iloc[rows])
@@ -226,9 +222,7 @@ def map_plot(result: JointFindings, numbers: Sequence[int]) -> "Figure":
     )
 
 
-def curves_plot(result: JointFindings, numbers: Sequence[int]) -> "Figure":
-    from hsgmrf_genomics.report.traits import plot_curves
-
+def curves_plot(result: JointFindings, numbers: Sequence[int]) -> Drawing:
     parts = [result.by_region_and_trait(name) for name in ("effect", "lower", "upper")]
     curves = np.stack(parts, axis=1)[np.subtract(numbers, 1)]
     sds, label = result.joint.trait_sd, "Effect"

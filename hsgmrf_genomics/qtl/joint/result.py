@@ -14,6 +14,7 @@ from hsgmrf_genomics.qtl.joint.findings import JointFindings
 from hsgmrf_genomics.qtl.joint.narrative import curves_plot, joint_page, map_plot
 from hsgmrf_genomics.qtl.joint.prediction import joint_predictions, predict_new
 from hsgmrf_genomics.qtl.result import EFFECTS
+from hsgmrf_genomics.report.drawing import Drawing
 from hsgmrf_genomics.report.page import Page
 
 if TYPE_CHECKING:
@@ -68,13 +69,16 @@ class JointResult(JointFindings):
             "region" is a close view of each region with its genes.
         region : the number of the one region to draw. Alone, it gives that region's close view.
         """
+        return super().plot(name, region=region)
+
+    def drawing(self, name: str | None = None, region: int | None = None) -> Drawing:
         if name in ("map", "effects"):
             return (map_plot if name == "map" else curves_plot)(self, self.regions_to_draw(region))
         if name not in (None, "genome", "region"):
             raise InputError(
                 f"There is no plot {name!r}. Choose from genome, map, effects, region."
             )
-        return super().plot(name, region=region)
+        return super().drawing(name, region)
 
     def named_plots(self) -> dict[str, Callable[[], "Figure"]]:
         own = () if self.regions.empty else ("map", "effects")

@@ -23,12 +23,16 @@ from hsgmrf_genomics.options import QTLOptions
 from hsgmrf_genomics.qtl.design import Genotypes
 from hsgmrf_genomics.qtl.many_traits import pools
 from hsgmrf_genomics.qtl.many_traits.folders import Folders, study_fingerprint, trait_fingerprint
-from hsgmrf_genomics.qtl.many_traits.overview import FAILED, SKIPPED, Overview, check_overview
+from hsgmrf_genomics.qtl.many_traits.narrative import FAILED, SKIPPED
+from hsgmrf_genomics.qtl.many_traits.overview import Overview, check_overview
 from hsgmrf_genomics.qtl.many_traits.work import Outcome, Traits, Work, with_phenotypes
 from hsgmrf_genomics.qtl.study import Study
 
 if TYPE_CHECKING:
     from distributed import Client
+
+# Of more traits, few reports are ever opened, and they would take most of the time and space.
+MOST_WITH_REPORTS = 20
 
 
 @takes(QTLOptions)
@@ -39,6 +43,7 @@ def map_traits(
     out: str | os.PathLike[str] | None = None,
     client: "Client | None" = None,
     show: Callable[[str], object] | None = None,
+    reports: bool | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Map many traits on one set of genotypes. One that fails does not stop the others.
@@ -54,19 +59,37 @@ def map_traits(
     out : each trait is written to `out/<trait>` as it finishes, and a rerun resumes there.
     client : a `distributed.Client`, to map the traits on its cluster.
     show : called with each new result in words, such as `print`.
+    reports : whether each folder gets its report, coefficients and genes at once; by default, with
+        up to 20 traits. Otherwise `write_report` adds them to a folder later.
     """
     folder = None if out is None else Path(out).expanduser()
     with nullcontext() if folder is None else holding(folder):
         study = Study.read(cross, QTLOptions(**options))
         chosen = Traits(study, [traits] if isinstance(traits, str) else traits)
         _check_folds(study)
-        table = _Batch(study, chosen, folder).run(client, show)
+        table = _Batch(
+            study, chosen, folder, _are_whole(study.options, len(chosen.names), reports)
+        ).run(client, show)
     if (table["status"] == SKIPPED).all():
         raise chosen.none_mappable()
     if len(unsettled := table["trait"][~table["converged"].fillna(True)]):
         message = f"The sampler did not converge for {name_a_few(unsettled)}."
         warnings.warn(message, ConvergenceWarning, stacklevel=3)
     return table
+
+
+def _are_whole(options: QTLOptions, n_traits: int, reports: bool | None) -> bool:
+    """Whether folders get all of their files. A saved fit cannot give those of these options."""
+    asked = {
+        "plots": options.plots,
+        "cv": options.cv,
+        "compare": options.compare,
+        "interact": options.interact,
+    }
+    needing = [f"--{name}" for name, value in asked.items() if value]
+    if needing and reports is False:
+        raise InputError(f"{needing[0]} needs each trait's report. Leave out --no-reports.")
+    return bool(reports or needing or (reports is None and n_traits <= MOST_WITH_REPORTS))
 
 
 def _check_folds(study: Study) -> None:
@@ -79,10 +102,10 @@ def _check_folds(study: Study) -> None:
 
 
 class _Batch:
-    def __init__(self, study: Study, traits: Traits, out: Path | None) -> None:
-        self.study, self.traits = with_phenotypes(study, None), traits
+    def __init__(self, study: Study, traits: Traits, out: Path | None, whole: bool) -> None:
+        self.study, self.traits, self.whole = with_phenotypes(study, None), traits, whole
         self.seed = None if study.options.seed is None else settle_seed(study.options.seed)
-        self.overview = Overview(traits.names, out)
+        self.overview = Overview(study, traits.names, out)
         self.warned: set[str] = set()
         self.pending, self.folders = traits.names, None
         if out is not None:
@@ -92,6 +115,8 @@ class _Batch:
             self.fingerprints = {n: trait_fingerprint(shared, traits[n]) for n in traits.names}
             self.pending = self._resume(self.folders)
             self.folders.make_way(self.fingerprints)
+            if not whole:
+                self.folders.keep_genes()
         self.seed = settle_seed(self.seed)
 
     def run(self, client: "Client | None", show: Callable[[str], object] | None) -> pd.DataFrame:
@@ -100,7 +125,7 @@ class _Batch:
             self._say(f"Resuming: {resumed:,} of {total:,} traits are already done.")
         self.overview.write()
         try:
-            with closing(self._outcomes(client)) as outcomes:
+            with closing(self._outcomes(client, show is not None)) as outcomes:
                 for count, outcome in enumerate(outcomes, resumed + 1):
                     self._keep(outcome)
                     self.overview.write_if_due()
@@ -118,7 +143,7 @@ class _Batch:
         """The traits that are left. Unless a seed was given, they take that of those done."""
         pending, asked = [], self.seed
         for name in self.traits.names:
-            files = folders.current(name, self.fingerprints[name])
+            files = folders.current(name, self.fingerprints[name], self.whole)
             seed = json.loads(files[SUMMARY])["seed"] if files else None
             if files and asked in (None, seed):
                 self.overview.add(name, files, folders[name].name, resumed=True)
@@ -128,9 +153,10 @@ class _Batch:
                 pending.append(name)
         return pending
 
-    def _outcomes(self, client: "Client | None") -> Generator[Outcome, None, None]:
+    def _outcomes(self, client: "Client | None", is_shown: bool) -> Generator[Outcome, None, None]:
         study = replace(self.study, options=replace(self.study.options, seed=self.seed))
-        work = Work(study, all_files=self.folders is not None)
+        files: Any = "regions" if self.folders is None else "all" if self.whole else "brief"
+        work = Work(study, files, is_wordy=self.whole and is_shown)
         traits = (self.traits[name] for name in self.traits.by_samples(self.pending))
         pool: pools.Pool
         if client is not None and self.pending:

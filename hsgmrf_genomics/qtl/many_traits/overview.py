@@ -1,11 +1,12 @@
-"""The table with a row for each trait, and that of all their regions."""
+"""The overview of many traits: a row for each, all their regions, the hotspots and the report."""
 
 import csv
 import io
 import json
 import os
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +16,22 @@ from hsgmrf_genomics.errors import InputError
 from hsgmrf_genomics.io.output.files import replacing_file, write_csv
 from hsgmrf_genomics.io.output.runs import (
     ALL_REGIONS,
+    HOTSPOTS,
+    OVERVIEW_STARTS,
     RECORDS,
+    REPORT,
     SUMMARY,
     TRAITS,
+    files_of_run,
     overview_files,
     starts_with,
 )
+from hsgmrf_genomics.qtl.many_traits.hotspots import AllRegions, Genome
+from hsgmrf_genomics.qtl.many_traits.narrative import DONE, PENDING, write_overview
 from hsgmrf_genomics.qtl.many_traits.work import REGIONS
-from hsgmrf_genomics.report.page import counted
-
-DONE, FAILED, SKIPPED, PENDING = "done", "failed", "skipped", "pending"
+from hsgmrf_genomics.qtl.study import Study
+from hsgmrf_genomics.report.sentences import dropped_in_words
+from hsgmrf_genomics.spelling import in_callers_spelling
 
 _COLUMNS = {
     "trait": object,
@@ -39,6 +46,8 @@ _COLUMNS = {
     "folder": object,
 }
 _FIRST_OF_REGIONS = ["trait", "region", "chrom"]
+_WORDS = ["trait", "chrom", "peak_marker"]
+_NUMBERS = ["start", "end", "peak", "effect", "probability", "variance_explained"]
 # Rewriting the tables after each of very many traits would take quadratic time.
 _MOST_SHARE_OF_TIME = 0.05
 
@@ -46,7 +55,10 @@ _MOST_SHARE_OF_TIME = 0.05
 class Overview:
     """It may lag behind the folders, but never lists a result that they do not hold."""
 
-    def __init__(self, traits: Sequence[str], out: Path | None) -> None:
+    def __init__(self, study: Study, traits: list[str], out: Path | None) -> None:
+        self._genome = Genome.of(study.design.loci, study.annotation, traits)
+        self._understood = list(map(in_callers_spelling, study.notes))
+        self._dropped = list(map(in_callers_spelling, dropped_in_words(study.dropped)))
         self._out, self._due = out, 0.0
         self._rows: dict[str, dict[str, Any]] = {name: {"status": PENDING} for name in traits}
         self._regions = dict.fromkeys(traits, b"")
@@ -87,9 +99,20 @@ class Overview:
             return
         started = time.monotonic()
         (self._out / RECORDS).mkdir(parents=True, exist_ok=True)
-        for name, table in ((ALL_REGIONS, self._all_regions()), (TRAITS, self.table())):
+        table, regions = self.table(), self._all_regions()
+        typed = regions.reindex(columns=[*_WORDS, *_NUMBERS]).astype(dict.fromkeys(_WORDS, object))
+        typed[_NUMBERS] = typed[_NUMBERS].mask(typed[_NUMBERS] == "").astype(float)
+        found = AllRegions(typed, self._genome)
+        regions = regions.assign(eqtl=found.kinds, hotspot=found.hotspot_numbers)
+        writers = {
+            ALL_REGIONS: partial(write_csv, regions),
+            HOTSPOTS: partial(write_csv, found.hotspots),
+            REPORT: partial(write_overview, table, found, self._understood, self._dropped),
+            TRAITS: partial(write_csv, table),
+        }
+        for name, write in writers.items():
             with replacing_file(self._out / name) as draft:
-                write_csv(table, draft)
+                write(draft)
         self._due = started + (time.monotonic() - started) / _MOST_SHARE_OF_TIME
 
     def _all_regions(self) -> pd.DataFrame:
@@ -102,20 +125,6 @@ class Overview:
         return pd.DataFrame(rows, columns=None if rows else empty)
 
 
-def in_words(table: pd.DataFrame) -> str:
-    counts = {
-        "were done before": table["resumed"].sum(),
-        "did not converge": (~table["converged"]).sum(),
-        "were skipped": (table["status"] == SKIPPED).sum(),
-        "failed": (table["status"] == FAILED).sum(),
-    }
-    remarks = "".join(f" Traits that {what}: {n:,}." for what, n in counts.items() if n)
-    done, regions = (table["status"] == DONE).sum(), int(table["n_regions"].sum())
-    return (
-        f"Mapped {done:,} of {counted(len(table), 'trait')}: {counted(regions, 'region')}.{remarks}"
-    )
-
-
 def listed_folders(out: Path) -> set[str]:
     """The folders of the traits that the overview in `out` calls done."""
     rows = _rows((out / TRAITS).read_bytes()) if TRAITS in overview_files(out) else []
@@ -124,21 +133,21 @@ def listed_folders(out: Path) -> set[str]:
 
 def check_overview(out: Path, inputs: Iterable[Path]) -> None:
     """Refuse a folder where the overview would replace a file of the user's."""
-    was_run = (out / RECORDS).is_dir() or _starts_with(out / TRAITS, [*_COLUMNS])
-    read = {path.resolve() for path in inputs}
-    for name, header in ((TRAITS, [*_COLUMNS]), (ALL_REGIONS, _FIRST_OF_REGIONS)):
+    was_run = (out / RECORDS).is_dir() or _starts_with(out / TRAITS, ",".join(_COLUMNS).encode())
+    read, of_one_trait = {path.resolve() for path in inputs}, files_of_run(out)
+    for name, start in OVERVIEW_STARTS.items():
         path = out / name
-        is_ours = was_run and _starts_with(path, header) and path.resolve() not in read
-        if os.path.lexists(path) and not is_ours:
+        is_ours = was_run and _starts_with(path, start) and path.resolve() not in read
+        if os.path.lexists(path) and not is_ours and name not in of_one_trait:
             raise InputError(
                 f"{out} already holds {name!r}, which is not the overview of an earlier run. "
                 "Choose another output folder, or move what is in the way."
             )
 
 
-def _starts_with(path: Path, columns: list[str]) -> bool:
-    """Or with as much of them as is left of the file."""
-    return path.is_file() and starts_with(path, ",".join(columns).encode()[: path.stat().st_size])
+def _starts_with(path: Path, start: bytes) -> bool:
+    """Or with as much of it as is left of the file."""
+    return path.is_file() and starts_with(path, start[: path.stat().st_size])
 
 
 def _rows(text: bytes) -> "csv.DictReader[str]":

@@ -11,15 +11,16 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
-import pandas as pd
 
+from hsgmrf_genomics.analysis.result import Files
 from hsgmrf_genomics.errors import InputError
-from hsgmrf_genomics.io.output.files import write_csv, write_json
-from hsgmrf_genomics.io.output.folders import SUMMARY
+from hsgmrf_genomics.io.output.files import write_csv
+from hsgmrf_genomics.io.output.folders import write_files
 from hsgmrf_genomics.io.samples.ids import by_individual, observations_of
 from hsgmrf_genomics.io.tables.numbers import is_missing
 from hsgmrf_genomics.io.tables.table import Table
@@ -74,14 +75,8 @@ class Traits:
             needed = set(table.cells.columns[np.isin(table.header, list(names))])
         places = sorted(map(table.cells.columns.get_loc, needed))
         header = tuple(table.header[place] for place in places)
-        # It reads '1,234' as the whole file does, without carrying that file to a worker.
-        proof = pd.DataFrame(
-            {"number": [f"0{mark}5" for mark in table.decimal_marks]}, dtype=object
-        )
-        narrow = replace(
-            table, cells=table.cells.iloc[:, places], header=header, whole=Table(proof, table.path)
-        )
-        return Trait(name, by_individual(narrow, self._owners))
+        narrow = replace(table, cells=table.cells.iloc[:, places], header=header, whole=table)
+        return Trait(name, by_individual(narrow.detached(), self._owners))
 
     def by_samples(self, names: Sequence[str]) -> list[str]:
         """Traits that lack the same individuals come together, as they share linear algebra."""
@@ -125,8 +120,9 @@ class Work:
     """What is sent to a worker once: a study without phenotypes, and which files are wanted."""
 
     study: Study
-    all_files: bool
+    files: Literal["all", "brief", "regions"]
     scratch: str | None = None
+    is_wordy: bool = True
     interface: Interface = field(default_factory=INTERFACE.get)
     # Filled in where the work is done, and gone with it.
     shared: SharedPredictors = field(default_factory=SharedPredictors, init=False)
@@ -160,14 +156,22 @@ class Work:
         except InputError as error:
             return Outcome(trait.name, error=str(error), unmappable=True)
         result = fit_trait(study, response, self.shared)
-        return Outcome(trait.name, self._files(result), str(result))
+        return Outcome(trait.name, self._files(result), self._in_words(result))
+
+    def _in_words(self, result: QTLResult) -> str:
+        if self.is_wordy:
+            return str(result)
+        peaks = zip(result.regions["chrom"], result.regions["peak"], strict=True)
+        places = [f"chr {chrom} at {result.position_in_words(peak)}" for chrom, peak in peaks]
+        doubt = " The sampler DID NOT CONVERGE." * (not result.converged)
+        return f"{result.trait}: {', '.join(places) or 'no region'}.{doubt}"
 
     def _files(self, result: QTLResult) -> dict[str, bytes]:
+        files: Files
+        if self.files == "regions":
+            files = {REGIONS: partial(write_csv, result.regions)}, result.summary_of_fit()
+        else:
+            files = result.files() if self.files == "all" else result.brief_files()
         with tempfile.TemporaryDirectory(prefix="hsgmrf-", dir=self.scratch) as scratch:
-            folder = Path(scratch)
-            if self.all_files:
-                result.write(folder)
-            else:
-                write_csv(result.regions, folder / REGIONS)
-                write_json(result.summary, folder / SUMMARY)
-            return {path.name: path.read_bytes() for path in folder.iterdir()}
+            write_files(Path(scratch), *files)
+            return {path.name: path.read_bytes() for path in Path(scratch).iterdir()}

@@ -55,6 +55,7 @@ from hsgmrf_genomics.qtl.genetics.segregation import (
 from hsgmrf_genomics.qtl.genotypes.cross import Cross
 from hsgmrf_genomics.qtl.genotypes.phenotypes import (
     align_phenotypes,
+    as_numbers,
     first_individuals,
     selected_traits,
     typed_phenotypes,
@@ -263,10 +264,10 @@ def calls_at(
 def cross_phenotypes(file: CrossFile, source: TableSource | None) -> tuple[Table, list[str]]:
     """A row for each genotyped individual and then for each other one, and the others' IDs."""
     if source is None:
-        return file.phenotypes, list(file.untyped)
+        return as_numbers(file.phenotypes), list(file.untyped)
     table, untyped = align_phenotypes(*read_phenotypes(source, file), file.individuals)
     own = first_individuals(file.phenotypes, len(file.individuals))
-    return with_columns_of(table, own, ("sex", "pgm")), untyped
+    return as_numbers(with_columns_of(table, own, ("sex", "pgm"))), untyped
 
 
 def _alleles(calls: Calls, cross_type: str) -> tuple[str, str]:

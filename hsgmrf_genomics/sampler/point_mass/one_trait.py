@@ -1,7 +1,8 @@
 """The point-mass Gibbs sampler for one trait.
 
 A QTL has normal effects on its locus's columns, with sds from one of a few classes. A step redraws
-its position with its effects marginalised, and those of a nearby QTL too.
+its position with its effects marginalised, and those of a nearby QTL too. Unlikely classes are
+tried only now and then, as unlikely loci are.
 """
 
 import math
@@ -58,6 +59,7 @@ class Work(NamedTuple):
     factor: Floats  # (k, k)
     solved: Floats
     tried: Ints
+    tried_classes: Ints
     odds: Floats  # (2, tried × classes): a factor, and an exponent
     in_order: Ints  # all loci
     dense: Floats  # a binary trait's draw, with a column for each predictor
@@ -80,6 +82,7 @@ class Work(NamedTuple):
             factor,
             solved,
             tried,
+            np.empty(len(loci.class_weight), np.int64),
             np.empty((2, n_loci * len(loci.class_weight))),
             np.arange(n_loci),
             np.empty(p + len(data.liability.basis) + 2),
@@ -104,6 +107,7 @@ class PointMassChains(PositionChains):
         self.kernel, self.gram = run_point_mass, locus_grams(data.columns, loci)
         self.width = self.n_slot_columns + len(data.liability.basis) + 2
         self.chains = [(data.for_one_chain(), QTLState.empty(loci)) for _ in self.rngs]
+        self.class_chance = np.ones(len(loci.class_weight))
 
     def split(self, draws: Floats, p: int) -> tuple[sparse.csr_array, Floats]:
         (draw, locus, effects), rows = self.slots(draws), draws.reshape(-1, self.width)
@@ -111,18 +115,30 @@ class PointMassChains(PositionChains):
         entries = effects[columns >= 0], (draw[np.nonzero(columns >= 0)[0]], columns[columns >= 0])
         return sparse.csr_array(entries, (len(rows), p)), rows[:, self.n_slot_columns :].copy()
 
+    def _learn(self, sweeps: int) -> None:
+        super()._learn(sweeps)
+        weight = self.loci.class_weight
+        held = np.hstack([state.size_class[: state.n_qtl[0]] for _, state in self.chains])
+        in_use = np.bincount(held, minlength=len(weight)) / len(self.chains)
+        self.class_chance = np.minimum(np.sqrt(weight / weight.max()) + in_use, 1)
+
     def _tasks(self) -> list[Task]:
-        return [
-            task(data, self.loci, self.gram, self.schedule, state) for data, state in self.chains
-        ]
+        fixed = self.loci, self.gram, self.schedule, self.class_chance
+        return [task(data, *fixed, state) for data, state in self.chains]
 
 
-def task(data: Regression, loci: Loci, gram: Floats, schedule: Schedule, state: QTLState) -> Task:
+def task(
+    data: Regression,
+    loci: Loci,
+    gram: Floats,
+    schedule: Schedule,
+    class_chance: Floats,
+    state: QTLState,
+) -> Task:
+    """`class_chance` is how often a step tries each class."""
     # Numba leaves out the branch that a None rules out, so other traits never compile it.
-    is_binary = True if len(data.latent) else None
-    return partial(
-        run_point_mass, data, is_binary, loci, schedule, state, Work.of(data, loci, gram)
-    )
+    is_binary, work = True if len(data.latent) else None, Work.of(data, loci, gram)
+    return partial(run_point_mass, data, is_binary, loci, schedule, class_chance, state, work)
 
 
 def locus_grams(columns: Floats, loci: Loci) -> Floats:
@@ -140,6 +156,7 @@ def run_point_mass(
     is_binary: bool | None,
     loci: Loci,
     schedule: Schedule,
+    class_chance: Floats,
     state: QTLState,
     work: Work,
     rng: Generator,
@@ -162,10 +179,10 @@ def run_point_mass(
         start, width = cut_windows(schedule, rng)
         for first in range(start, n_loci, width):
             window = work.in_order[max(first, 0) : first + width]
-            _step(data.columns, loci, schedule.chance, state, work, window, rng)
+            _step(data.columns, loci, schedule.chance, class_chance, state, work, window, rng)
         if len(schedule.proxies):
             window = schedule.proxies[int(rng.random() * len(schedule.proxies))]
-            _step(data.columns, loci, schedule.chance, state, work, window, rng)
+            _step(data.columns, loci, schedule.chance, class_chance, state, work, window, rng)
 
         if is_binary is not None:
             dense[:] = 0.0
@@ -184,18 +201,20 @@ def _step(
     columns: Floats,
     loci: Loci,
     chance: Floats,
+    class_chance: Floats,
     state: QTLState,
     work: Work,
     window: Ints,
     rng: Generator,
 ) -> None:
     qtl, others = pick_qtl(window, work.occupancy, state.locus, rng)
-    current = state.locus[qtl] if qtl >= 0 else -1
+    current = current_class = np.int64(-1)
     if qtl >= 0:
+        current, current_class = state.locus[qtl], state.size_class[qtl]
         _remove(columns, loci, state, work, qtl)
     tried = work.tried[: try_loci(loci, chance, window, work.occupancy, current, work.tried, rng)]
     # A plain 0 or -1 would have each callee compiled again for that constant.
-    count, n_classes, partner = state.n_qtl[0], len(loci.class_weight), np.int64(-1)
+    count, n_classes, partner = state.n_qtl[0], np.int64(0), np.int64(-1)
     if not len(tried) or count == MOST_QTL:
         return
     # With many founders, a partner costs k times as much as the rest of a step.
@@ -203,16 +222,24 @@ def _step(
         partner = pick_partner(chance, state.locus[:count], window, rng)
     rank = _marginalise(columns, loci, state, work, partner)
 
+    classes, per_square = work.tried_classes, 0.5 / state.noise_sd[0] ** 2
+    for size in range(len(class_chance)):
+        if size == current_class or rng.random() < class_chance[size]:
+            classes[n_classes], n_classes = size, n_classes + 1
     for place, locus in enumerate(tried):
         _weigh(columns, loci, work, locus, rank)
-        for size in range(n_classes):
-            at = place * n_classes + size
+        for number in range(n_classes):
+            at, size = place * n_classes + number, classes[number]
             factor, squares = _factorise(loci, work, locus, size)
-            work.odds[0, at] = factor * loci.share[locus] * loci.class_weight[size] / chance[locus]
-            work.odds[1, at] = squares / (2 * state.noise_sd[0] ** 2)
+            prior = loci.share[locus] * loci.class_weight[size]
+            work.odds[0, at] = factor * prior / (chance[locus] * class_chance[size])
+            work.odds[1, at] = squares * per_square
     at = choose(work.odds, tried, n_classes, odds_of_none(loci, count, others), state.found, rng)
     if at >= 0:
-        state.locus[count], state.size_class[count] = tried[at // n_classes], at % n_classes
+        state.locus[count], state.size_class[count] = (
+            tried[at // n_classes],
+            classes[at % n_classes],
+        )
         state.n_qtl[0] += 1
         work.occupancy[state.locus[count]] += 1
         _draw_effects(columns, loci, state, work, count, rank, rng)

@@ -190,8 +190,10 @@ def choose(
     for at in range(size):
         odds[0, at] *= math.exp(odds[1, at] - highest)
         total += odds[0, at]
-    for at in range(size):
-        found[tried[at // n_classes]] += odds[0, at] / total
+    inverse = 1 / total
+    for place in range(len(tried)):
+        for at in range(place * n_classes, (place + 1) * n_classes):
+            found[tried[place]] += odds[0, at] * inverse
     left = rng.random() * total
     for at in range(size):
         left -= odds[0, at]
