@@ -32,7 +32,7 @@ def trait_of(X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return signal + rng.normal(0, 1.4 * signal.std(), len(X))
 
 
-def _map(p: int) -> pd.DataFrame:
+def marker_map(p: int) -> pd.DataFrame:
     chrom, place = np.divmod(np.arange(p), p // CHROMOSOMES)
     cm = place * LENGTH_CM * CHROMOSOMES / p
     names, bp = [f"m{j}" for j in range(p)], (cm * BP_PER_CM).astype(int) + 1
@@ -40,7 +40,7 @@ def _map(p: int) -> pd.DataFrame:
 
 
 def _write_cross(folder: Path, n: int, p: int, rng: np.random.Generator) -> None:
-    copies, markers = haplotypes(n, p, 1, rng) + haplotypes(n, p, 1, rng), _map(p)
+    copies, markers = haplotypes(n, p, 1, rng) + haplotypes(n, p, 1, rng), marker_map(p)
     calls = np.where(rng.random((n, p)) < 0.03, "-", np.array(list("AHB"))[copies])
     rows = np.vstack([markers[["chrom", "cM"]].astype(str).T, calls])
     table = pd.DataFrame(rows, columns=markers["marker"])
@@ -71,12 +71,23 @@ def _write_genes(path: Path, count: int, rng: np.random.Generator) -> None:
                 )
 
 
-def _write_panel(folder: Path, n: int, p: int, rng: np.random.Generator) -> None:
-    copies, markers = haplotypes(n, p, 40, rng) + haplotypes(n, p, 40, rng), _map(p)
+def write_plink(folder: Path, n: int, p: int, rng: np.random.Generator) -> np.ndarray:
+    """With a trait that a twentieth of the individuals lack. Returns the counts."""
+    copies, markers = haplotypes(n, p, 40, rng) + haplotypes(n, p, 40, rng), marker_map(p)
     ids = [f"i{i}" for i in range(n)]
     about = {"sid": markers["marker"], "chromosome": markers["chrom"], "bp_position": markers["bp"]}
     to_bed(folder / "panel.bed", copies, {**about, "iid": ids})
-    pd.DataFrame({"id": ids, "y": trait_of(copies, rng)}).to_csv(folder / "traits.csv", index=False)
+    y = np.where(np.arange(n) % 20, trait_of(copies, rng), np.nan)
+    pd.DataFrame({"id": ids, "y": y}).to_csv(folder / "traits.csv", index=False)
+    return copies
+
+
+def _write_panel(folder: Path, n: int, p: int, rng: np.random.Generator) -> None:
+    copies, markers, ids = (
+        write_plink(folder, n, p, rng),
+        marker_map(p),
+        [f"i{i}" for i in range(n)],
+    )
     fixed = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT"]
     with (folder / "panel.vcf").open("w") as file:
         print("##fileformat=VCFv4.2", file=file)

@@ -25,11 +25,15 @@ from hsgmrf_genomics.qtl.result import QTLResult
 from hsgmrf_genomics.report.page import DPI
 from hsgmrf_genomics.spectra.result import SpectraResult
 
+# What is asked of a result is mostly asked straight away, and then need not be worked out again.
+_latest: list[tuple[dict[str, Any], Fit, Result | None]] = []
+
 
 def exported(model: Fit, result: Result | None, level: float) -> dict[str, Any]:
     """Everything that an R result holds."""
     model.save(image := io.BytesIO())
     saved = {"fit": image.getvalue(), "state": result and freeze(result, model)}
+    _latest[:] = [(saved, model, result)]
     return _view(model, result, level) | {"saved": saved}
 
 
@@ -101,6 +105,9 @@ def _model(saved: dict[str, Any]) -> Fit:
 
 
 def _restored(saved: dict[str, Any], level: float) -> tuple[Fit, Result | None]:
+    for kept, model, result in _latest:
+        if kept == saved and (result is None or result.level == level):
+            return model, result
     model = _model(saved)
     return model, None if saved["state"] is None else thaw(saved["state"], model).at_level(level)
 

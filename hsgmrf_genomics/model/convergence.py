@@ -22,7 +22,7 @@ from tqdm import tqdm
 
 from hsgmrf_genomics.limits import draws_that_fit
 from hsgmrf_genomics.sampler.chains import ThreadedChains
-from hsgmrf_genomics.sampler.compiled import Floats, Ints, dot, inner, kernel
+from hsgmrf_genomics.sampler.compiled import Floats, Ints, any_int, dot, inner, kernel
 
 BATCH = 64
 SECONDS_BETWEEN_LINES = 10.0
@@ -139,7 +139,7 @@ def _centre_chains(scores: Floats, length: int) -> tuple[float, float]:
 @inner
 def _autocorrelation_time(centred: Floats, length: int, within: float, pooled: float) -> float:
     """Geyer's initial monotone sequence over pairs of lags."""
-    time, previous, lag = -1.0, np.inf, np.int64(0)
+    time, previous, lag = -1.0, np.inf, any_int(0)
     while True:
         even = _correlation(centred, length, lag, within, pooled) if lag else 1.0
         pair = even + _correlation(centred, length, lag + 1, within, pooled)

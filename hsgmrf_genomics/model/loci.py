@@ -112,7 +112,10 @@ def root_along_map(graph: Graph, X: Floats, inclusion: Floats, jobs: int) -> Flo
         own = np.empty((len(nodes), len(X)), np.float32)
         for part in blocks(len(nodes)):
             own[part] = standardise(X[:, nodes[part]])[0].T / (len(X) - 1) ** 0.5
-        rows, left = np.zeros((len(root), len(nodes)), np.float32), 1.0 * own.any(axis=1)
+        rows, left = (
+            np.zeros((len(root), len(nodes)), np.float32),
+            np.where(own.any(axis=1), 1.0, 0),
+        )
         for count in range(len(root)):
             missed = inclusion[nodes] * left
             if count + 1 == len(root) or missed[best := missed.argmax()] < LEAST_MISSED:

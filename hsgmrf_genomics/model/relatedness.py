@@ -41,7 +41,7 @@ def marker_kinship(X: Floats, jobs: int = 1) -> tuple[Floats, Floats]:
     """
     (n, p), weights = X.shape, np.empty(X.shape[1])
 
-    def part_of_kinship(part: slice) -> Floats:
+    def part_of_kinship(part: slice) -> np.ndarray:
         first = max(part.start - LD_REACH, 0)
         # Single precision halves the time, and is far finer than a kinship is known.
         near = X[:, first : part.stop + LD_REACH].astype(np.float32)

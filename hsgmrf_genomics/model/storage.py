@@ -154,7 +154,7 @@ def _write_group(
 def _dimension(
     group: h5py.Group, name: str, length: int, names: dict[str, pd.Index]
 ) -> h5py.Dataset:
-    """In netCDF-4 that is an HDF5 dimension scale. h5netcdf, which would hide this, is far slower."""
+    """In netCDF-4 that is an HDF5 dimension scale. h5netcdf would hide this, but is slow."""
     labels = names.get(name, pd.RangeIndex(length) if name in ("chain", "draw") else None)
     if labels is None:
         (scale := group.create_dataset(name, (length,), "f4")).make_scale(

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-Part, Outcome = TypeVar("Part"), TypeVar("Outcome")
+Part = TypeVar("Part")
+Outcome = TypeVar("Outcome")
 # Columns that stay in the processor's cache together.
 BLOCK = 256
 

@@ -28,6 +28,8 @@ _LANES = (32, 8, 2, 1)
 _SOURCES_DIGEST = zlib.crc32(
     b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))
 )
+# Numba compiles a callee again for each constant that it is given, unless it is given through this.
+any_int: Callable[[int], int] = cast(Any, np.int64)
 
 
 def kernel(function: Function) -> Function:
@@ -43,6 +45,11 @@ def inner(function: Function) -> Function:
     takes twice the CPU time (1.1 s against 0.57 s).
     """
     return _compile(function, _nrt=False, no_cpython_wrapper=True)
+
+
+def inlined(function: Function) -> Function:
+    """An `inner` function of a hot loop, where passing tuples of arrays would cost more than it."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
 
 
 def _compile(function: Function, **options: Any) -> Function:

@@ -9,6 +9,7 @@ from sampler_reference import NOISE, quadrature, term
 from scipy import linalg, stats
 
 from hsgmrf_genomics import Graph, HSGMRFRegressor, InputError, limits, load_fit
+from hsgmrf_genomics.model.priors import PRIORS
 
 pytestmark = pytest.mark.filterwarnings("ignore::hsgmrf_genomics.ConvergenceWarning")
 
@@ -164,5 +165,5 @@ def test_the_estimate_of_memory_covers_the_peak(prior, n, n_draws, kinship):
     model.fit(X.copy(), y, kinship=kinship).regions()
     peak = tracemalloc.get_traced_memory()[1] / 1e9
     tracemalloc.stop()
-    arrays = limits.gigabytes(n, p, 1, n_draws, bool(kinship)) - limits.LIBRARY_GIGABYTES
-    assert X.nbytes / 1e9 < peak < arrays
+    arrays = limits.gigabytes(n, p, PRIORS[prior].draw_width(graph), 1, n_draws, bool(kinship))
+    assert X.nbytes / 1e9 < peak < arrays - limits.LIBRARY_GIGABYTES

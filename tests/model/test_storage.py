@@ -49,7 +49,7 @@ def test_a_fit_with_no_names_edges_or_covariates_comes_back_whole(data, tmp_path
 def test_xarray_reads_the_draws_by_name(saved):
     model, path = saved
     with xarray.open_datatree(path) as tree:
-        assert tree.attrs["format_version"] == 2
+        assert tree.attrs["format_version"] == 3
         assert np.array_equal(tree["posterior/beta"].sel(predictor="m3"), model.draws_[..., 3])
 
 

@@ -114,7 +114,7 @@ def test_the_posterior_of_loci_and_pairs_agrees_with_enumeration(monkeypatch):
     products = {"name": names, "pair": names, "kind": "additive", "prior": priors, "cluster": 0}
     graph = with_products(Graph.chain(4, nodes=list("abcd")), pd.DataFrame(products))
     settings = Settings(prior="point-mass", seed=0, n_chains=20, n_draws=1000)
-    drawn = fit(Data.of(X, y, graph=graph), settings).posterior.coefficient != 0
+    drawn = fit(Data.of(X, y, graph=graph), settings).posterior.all_draws() != 0
 
     X, y = stats.zscore(X, ddof=1), stats.zscore(y, ddof=1)
     share = np.append([0.25] * 4, priors) / (1 + priors.sum())

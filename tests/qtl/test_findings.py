@@ -95,12 +95,12 @@ def test_genes_share_their_regions_probability_and_candidates_come_first(result,
 
 
 def test_the_genome_plot_has_the_share_of_draws_with_a_qtl_nearby(result):
-    loci, held = result.loci, result.fit.posterior.coefficient.reshape(-1, len(result.loci)) != 0
+    loci, held = result.loci, result.fit.posterior.coefficient.toarray() != 0
     near = [
         (loci["chrom"] == each.chrom) & ((loci["cM"] - each.cM).abs().round(6) <= 5)
         for each in loci.itertuples()
     ]
-    drawn = result.plot().axes[0].findobj(LineCollection)[1].get_segments()
+    drawn = result.plot().axes[0].findobj(LineCollection)[2].get_segments()
     assert np.vstack(drawn)[:, 1] == pytest.approx(
         [held[:, each].any(axis=1).mean() for each in near]
     )
@@ -128,7 +128,7 @@ def test_the_effects_plot_has_each_genotypes_mean_without_an_outlier():
 
 
 def test_a_qtl_that_misses_the_level_is_called_suggestive(result):
-    draws = result.fit.posterior.coefficient.copy()
+    draws = result.fit.posterior.all_draws()
     draws[0][:, result.loci["chrom"] == "4"] = 0  # one of the four chains
     posterior = replace(result.fit.posterior, coefficient=draws)
     weaker = replace(result, fit=replace(result.fit, posterior=posterior))
@@ -142,7 +142,7 @@ def test_a_qtl_that_misses_the_level_is_called_suggestive(result):
 
 def answer_with(result, effects):
     """Of a posterior whose draws have these effects, by predictor."""
-    draws = np.zeros_like(result.fit.posterior.coefficient)
+    draws = np.zeros_like(result.model.draws_)
     for name, values in effects.items():
         draws[..., result.loci["name"].tolist().index(name)] = np.resize(values, draws.shape[:2])
     posterior = replace(result.fit.posterior, coefficient=draws)

@@ -39,7 +39,7 @@ def test_a_saved_fit_keeps_the_sets_of_founders(even_split, tmp_path):
 
 def regions_of(result, planted):
     """Of a posterior with these effects: (founder, locus): (size, share of the draws)."""
-    shape = result.fit.posterior.coefficient.shape
+    shape = result.model.draws_.shape
     draws = np.zeros((result.n_draws, 8, 63))
     for (founder, locus), (size, share) in planted.items():
         draws[: round(len(draws) * share), founder, locus] = size

@@ -10,10 +10,9 @@ import dask
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.figure import Figure
 
 from benchmarks.many_traits import differing_files, killing_a_worker, local_cluster, worker_ids
-from hsgmrf_genomics import DataWarning, InputError, QTLResult, map_qtl, read_cross
+from hsgmrf_genomics import DataWarning, InputError, map_qtl, read_cross
 from hsgmrf_genomics.cli import main
 from hsgmrf_genomics.io.tables.table import Table
 from hsgmrf_genomics.model import scaling
@@ -22,7 +21,6 @@ from hsgmrf_genomics.qtl import mapping
 from hsgmrf_genomics.qtl.many_traits import folders, map_traits, pools
 from hsgmrf_genomics.qtl.many_traits.work import Traits, with_phenotypes
 from hsgmrf_genomics.qtl.study import Study
-from hsgmrf_genomics.report.page import Page
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::hsgmrf_genomics.ConvergenceWarning",
@@ -51,13 +49,6 @@ def cross_file(tmp_path, monkeypatch):
     write_cross()
 
 
-@pytest.fixture
-def no_plots(monkeypatch):
-    """Drawing takes most of a tiny trait's time."""
-    monkeypatch.setattr(QTLResult, "plot", lambda *_, **__: Figure())
-    monkeypatch.setattr(Page, "write_html", lambda *given: given[-1].write_text("report"))
-
-
 def run(traits=None, cross="cross.csv", out="out", **options):
     return map_traits(cross, traits, out=out, **SHORT | options).set_index("trait")
 
@@ -77,13 +68,13 @@ def break_fit(monkeypatch, trait, error):
     monkeypatch.setattr(mapping, "fit_response", broken)
 
 
-def test_each_trait_equals_the_trait_alone_and_shares_its_linear_algebra(no_plots, monkeypatch):
+def test_each_trait_equals_the_trait_alone_and_shares_its_linear_algebra(monkeypatch):
     write_cross(block=["x", "y"] * (N // 2), w=np.arange(N) % 3 + 1)
     siblings = np.kron(np.eye(N // 3), np.ones((3, 3)))
     options = {"covariates": "Block", "weights": "w", "kinship": siblings, "seed": 2**62 + 1}
     options["family"] = "gaussian"  # a trait that loses an outlier has other rows
     sizes, compute = [], scaling.Predictors.of
-    monkeypatch.setattr(scaling.Predictors, "of", lambda g: sizes.append(len(g.y)) or compute(g))
+    monkeypatch.setattr(scaling.Predictors, "of", lambda g, _: sizes.append(len(g.y)) or compute(g))
     table = run(**options)
     assert sizes == [N, N - 3]
     assert list(table.index) == ["a", "b", "c"] and (table["seed"] == options["seed"]).all()
@@ -96,7 +87,7 @@ def test_each_trait_equals_the_trait_alone_and_shares_its_linear_algebra(no_plot
         assert table.at[trait, "n_regions"] == len(own)
         assert list(regions["effect"][regions.index == trait]) == list(own["effect"])
     assert len(regions)
-    alone.model.draws_[0, 0, 0] += 1e-12
+    alone.fit.posterior.coefficient.data[0] += 1e-12
     alone.model.save("alone/c/fit.nc")
     assert differing_files(Path("alone/c"), Path("out/c")) == ["fit.nc"]
 
@@ -110,12 +101,12 @@ def test_linear_algebra_is_shared_only_between_equal_inputs(changed):
     second = first._replace(**{changed: others[changed]})
     memory = scaling.SharedPredictors()
     for given in (first, first, second):
-        shared = (own := memory.of(given).X).copy()
+        shared = (own := memory.of(given, 1).X).copy()
         own[:] = 0  # as a fit would
         np.testing.assert_array_equal(shared, scaling.Predictors.of(given).X)
 
 
-def test_a_comparison_takes_groups_and_its_files_are_checked_first(no_plots):
+def test_a_comparison_takes_groups_and_its_files_are_checked_first():
     write_cross(pen=np.arange(N) // 2)
     options = {"compare": "hs", "groups": "pen"}
     Path("taken/a").mkdir(parents=True)
@@ -135,7 +126,7 @@ def test_a_trait_reads_numbers_as_its_whole_file_does():
     assert (table.numbers("x") == 1.25).all()
 
 
-def test_failures_are_listed_and_the_others_go_on(no_plots, monkeypatch, capsys):
+def test_failures_are_listed_and_the_others_go_on(monkeypatch, capsys):
     write_cross(flat=1)
     break_fit(monkeypatch, "a", ZeroDivisionError("oops"))
     assert main([*SHELL, "--trait", "a", "--trait", "flat", "--trait", "c"]) == 1
@@ -159,7 +150,7 @@ def test_a_mistake_that_is_no_traits_own_is_refused_at_once(mistake):
 
 
 @pytest.mark.parametrize("stop", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left")])
-def test_a_stopped_run_has_a_true_overview_and_resumes_without_a_seed(no_plots, monkeypatch, stop):
+def test_a_stopped_run_has_a_true_overview_and_resumes_without_a_seed(monkeypatch, stop):
     run(level=0.5)
     with monkeypatch.context() as patch, pytest.raises(type(stop)):
         break_fit(patch, "c", stop)
@@ -172,7 +163,7 @@ def test_a_stopped_run_has_a_true_overview_and_resumes_without_a_seed(no_plots, 
     assert (table["seed"] == seed).all()
 
 
-def test_a_full_disk_at_the_caller_stops_the_run(no_plots, monkeypatch):
+def test_a_full_disk_at_the_caller_stops_the_run(monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left")
 
@@ -181,7 +172,7 @@ def test_a_full_disk_at_the_caller_stops_the_run(no_plots, monkeypatch):
     assert set(overview()["status"]) == {"pending"}
 
 
-def test_only_what_changed_is_mapped_again(no_plots, monkeypatch):
+def test_only_what_changed_is_mapped_again(monkeypatch):
     run(["a", "c"], seed=1)
     write_cross(c=np.arange(N), added=np.arange(N))
     assert list(run(["a", "c"], seed=1)["resumed"]) == [True, False]
@@ -190,7 +181,7 @@ def test_only_what_changed_is_mapped_again(no_plots, monkeypatch):
     assert not run("a", seed=2)["resumed"].any()
 
 
-def test_a_changed_replicate_is_noticed(no_plots):
+def test_a_changed_replicate_is_noticed():
     pheno = pd.DataFrame({"id": [f"line{i}" for i in range(N)] * 2, "y": np.sin(range(2 * N))})
     run("y", pheno=pheno)
     assert run("y", pheno=pheno)["resumed"].all()
@@ -215,7 +206,7 @@ def test_the_fingerprint_sees_every_setting_and_all_that_was_read():
     assert len(set(map(folders.study_fingerprint, studies))) == len(studies)
 
 
-def test_a_damaged_folder_is_redone_and_the_users_files_stay(no_plots):
+def test_a_damaged_folder_is_redone_and_the_users_files_stay():
     run("a", seed=1)
     Path("out/a/notes.txt").write_text("mine")
     shutil.copytree("out/a", "whole")
@@ -226,8 +217,10 @@ def test_a_damaged_folder_is_redone_and_the_users_files_stay(no_plots):
             assert not differing_files(Path("whole"), Path("out/a"))
 
 
-@pytest.mark.parametrize("name", ["traits.csv", "all_regions.csv", "a/regions.csv"])
-def test_a_users_file_in_the_way_is_refused(no_plots, name):
+@pytest.mark.parametrize(
+    "name", ["traits.csv", "all_regions.csv", "hotspots.csv", "report.html", "a/regions.csv"]
+)
+def test_a_users_file_in_the_way_is_refused(name):
     run("a")
     shutil.rmtree("out/a")
     Path("out/a").mkdir()
@@ -237,7 +230,7 @@ def test_a_users_file_in_the_way_is_refused(no_plots, name):
     assert Path("out", name).read_text() == "mine"
 
 
-def test_the_result_of_a_trait_that_now_fails_is_set_aside(no_plots):
+def test_the_result_of_a_trait_that_now_fails_is_set_aside():
     run("a")
     earlier = Path("out/a/regions.csv").read_text()
     write_cross(a=1)
@@ -251,7 +244,7 @@ def test_the_result_of_a_trait_that_now_fails_is_set_aside(no_plots):
     assert not Path("out/a/outdated").exists()
 
 
-def test_names_stay_text_and_clear_of_the_overview(no_plots):
+def test_names_stay_text_and_clear_of_the_overview():
     cross = read_cross("cross.csv", cross_type="riself")
     named = cross.phenotypes.set_axis(["traits.csv", "=1+1", "Traits.CSV"], axis=1)
     table = run(cross=replace(cross, phenotypes=named, phenotype_table=None), cross_type=None)

@@ -112,7 +112,7 @@ def test_weights_give_the_estimate_and_precision_of_weighted_least_squares():
 
 def test_weights_and_kinship_reach_every_fold(monkeypatch):
     seen, compute = [], Predictors.of
-    monkeypatch.setattr(Predictors, "of", lambda given: seen.append(given) or compute(given))
+    monkeypatch.setattr(Predictors, "of", lambda given, _: seen.append(given) or compute(given))
     map_qtl(
         CROSS, "mean", weights="replicates", kinship="markers", family="gaussian", cv=2, **QUICK
     )

@@ -158,5 +158,5 @@ def test_a_panels_scan_has_the_p_values_of_a_likelihood_ratio_test(run_of):
     result = run_of("panel")[0]
     r = result.peak_genotypes.astype(float).corrwith(result.observed)
     expected = -np.log10(chi2.sf(-len(result.observed) * np.log(1 - r**2), 1))
-    drawn = np.vstack([each.get_path().vertices for each in result.plot().axes[1].patches])
-    np.testing.assert_allclose(np.sort(drawn[::2, 1]), np.sort(expected), atol=1e-4)
+    drawn = np.vstack([each.get_xydata() for each in result.plot().axes[1].lines])
+    np.testing.assert_allclose(np.sort(drawn[:, 1]), np.sort(expected), atol=1e-4)

@@ -1,14 +1,17 @@
-import io
 import itertools
 import re
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
+from hsgmrf_genomics.report.drawing import Drawing
+from hsgmrf_genomics.report.figure import as_figure
 from hsgmrf_genomics.report.genome import plot_genome
 from hsgmrf_genomics.report.page import Page, Section
+from hsgmrf_genomics.report.svg import as_svg
 
 HOSTILE = r"<script>alert('$\x_$')</script>"
 
@@ -28,11 +31,11 @@ def genome(n_chromosomes, n_markers, n_regions, prefix="Chr"):
 @pytest.mark.parametrize("shape", [(5, 40, 0), (5, 40, 50), (45, 20, 5), (45, 20, 50), (1, 1, 1)])
 def test_every_region_and_chromosome_has_a_label_of_its_own(shape):
     effects, regions = genome(*shape)
-    figure = plot_genome(effects, regions, title="t", ylabel="y")
+    figure = as_figure(plot_genome(effects, regions, title="t", ylabel="y"))
     FigureCanvasAgg(figure).draw()
-    labels = [text for ax in figure.axes for text in ax.texts]
+    labels = [text for ax in figure.axes[:-1] for text in ax.texts]
     expected = [*effects["chrom"].unique(), *map(str, regions["region"])]
-    names = [label for label in labels if label.get_color() in ("k", "#8a4b00")]
+    names = [label for label in labels if label.get_size() > 7 and not label.get_rotation()]
     assert sorted(label.get_text() for label in names) == sorted(expected)
     boxes = [label.get_window_extent() for label in labels]
     assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
@@ -46,9 +49,8 @@ def test_a_dense_map_gives_a_small_svg_that_keeps_every_peak():
     peaks = effects.groupby("chrom").sample(1, random_state=1).index
     heights = np.linspace(1, 2, len(peaks))
     effects.loc[peaks, ["mean", "lower", "upper"]] = np.outer(heights, [1, -2, 3])
-    figure = plot_genome(effects, regions, title="t", ylabel="y")
-    figure.savefig(svg := io.BytesIO(), format="svg")
-    assert len(svg.getvalue()) < 300_000
+    figure = as_figure(drawing := plot_genome(effects, regions, title="t", ylabel="y"))
+    assert len(as_svg(drawing)) < 300_000
     paths = [path for ax in figure.axes for each in ax.collections for path in each.get_paths()]
     drawn = np.concatenate([path.vertices[:, 1] for path in paths])
     assert np.isin(np.outer(heights, [1, -2, 3]), drawn).all()
@@ -60,13 +62,27 @@ def test_the_scales_read_true():
     peak = 0.4 * ((effects["chrom"] == "b") & (effects["position"] == 40))
     effects = effects.assign(mean=peak, lower=peak - 0.1, upper=peak + 0.1)
     region = pd.DataFrame({"region": [1], "chrom": "b", "start": 30, "end": 50, "peak": 44})
-    (ax,) = plot_genome(effects, region, title="t", ylabel="y").axes
+    ax, _ = as_figure(plot_genome(effects, region, title="t", ylabel="y")).axes
     at = {text.get_text(): text.get_position() for text in ax.texts}  # b's marks come last
-    _, _, means, shades, leaders, *_ = ax.collections
+    shades, _, _, _, means, leaders, *_ = ax.collections
     line, shade = means.get_segments()[1], shades.get_paths()[0].vertices[:, 0]
     assert line[line[:, 1].argmax()] == pytest.approx([at["40"][0], at["0.4"][1]])
     assert [shade.min(), shade.max()] == pytest.approx([at["30"][0], at["50"][0]])
     assert leaders.get_segments()[0][0, 0] == pytest.approx(at["40"][0] + 4)
+
+
+def test_the_svg_puts_shapes_where_matplotlib_does_and_keeps_text_as_text():
+    drawing, points = Drawing(5, 3), np.array([[12.0, 0.5], [19.0, -0.7]])
+    box = drawing.box((1, 0.5, 3, 2), (10, 20), (1, -1))
+    box.lines([points])
+    box.text(*points[1], HOSTILE + "\x00")
+    _, line, text = ElementTree.fromstring(as_svg(drawing))
+    (figure := as_figure(drawing)).set_dpi(72)
+    expected = [0, 3 * 72] + [1, -1] * figure.axes[0].transData.transform(points)
+    drawn = np.array([pair.split(",") for pair in line.get("points").split()], float)
+    np.testing.assert_allclose(drawn, expected, atol=0.01)
+    assert text.text == HOSTILE + "\ufffd"
+    assert text.get("transform").startswith("translate({:.2f},{:.2f})".format(*expected[1]))
 
 
 def test_the_page_is_offline_and_users_text_stays_text(tmp_path):

@@ -80,5 +80,5 @@ def test_scores_follow_a_given_selection_and_drifting_chains():
     scores = score(model, data, selected=data.coefficients == 0)
     assert scores["mcc"] == pytest.approx(-1)
     assert scores.filter(like="_unconnected").isna().tolist() == [True] * 4
-    model.draws_ = model.draws_ + 100 * (np.arange(100) > 20)[:, None]
+    model.draws_[:] += 100 * (np.arange(100) > 20)[:, None]
     assert score(model, data)["geweke"] == 0 < scores["geweke"]

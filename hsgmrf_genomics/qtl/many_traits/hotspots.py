@@ -22,7 +22,7 @@ FEWEST_TRAITS = 3
 
 @dataclass(frozen=True, eq=False)
 class Genome:
-    """The map's `extents` by chromosome, and the `chrom` and `position` of traits that are genes."""
+    """The `extents` of chromosomes, and the `chrom` and `position` of traits that are genes."""
 
     unit: str
     extents: pd.DataFrame
@@ -101,7 +101,8 @@ class AllRegions:
     @cached_property
     def hotspots(self) -> pd.DataFrame:
         """A row for each run of windows that reach the threshold, in map order."""
-        counts, half, rows = self.counts, self.genome.reach / 2, []
+        counts, half = self.counts, self.genome.reach / 2
+        rows: list[tuple[str, float, float]] = []
         is_hot = counts["count"] >= self.threshold
         runs = (~is_hot).cumsum()
         for (chrom, _), run in counts[is_hot].groupby(["chrom", runs], sort=False):

@@ -14,12 +14,14 @@ from hsgmrf_genomics.report.sections import probability_cells, signed, without_b
 
 DONE, FAILED, SKIPPED, PENDING = "done", "failed", "skipped", "pending"
 _METHODS = (
-    "Each trait was mapped alone, and its folder's summary.json has the settings. The bound on false "
-    "regions holds within each trait, so among thousands of traits without a QTL a few get a region. "
-    "A region is local if its trait's gene lies within {reach} of it. A hotspot is where at least "
-    "{threshold} traits peak within a window of {reach}, not counting local regions. Peaks at random "
-    "places would give one in under 5% of studies (Poisson, with Bonferroni's correction)."
+    "Each trait was mapped alone, and its folder's summary.json has the settings. The bound on "
+    "false regions holds within each trait, so among thousands of traits without a QTL a few get "
+    "one. A region is local if its trait's gene lies within {reach} of it. A hotspot is where at "
+    "least {threshold} traits peak within a window of {reach}, not counting local regions. Peaks "
+    "at random places would give one in under 5% of studies (Poisson, with Bonferroni's "
+    "correction)."
 )
+_LATER = "A trait's folder has its results. If it has no report, `hsgmrf report FOLDER` makes one."
 
 
 def in_words(table: pd.DataFrame) -> str:
@@ -68,9 +70,7 @@ def write_overview(
             "Hotspots pass the brown line, and are shaded. Beneath, each trait's peaks."
         ),
         findings=_hotspots(hotspots, unit),
-        remarks=[
-            "A trait's folder has its results. If it has no report, `hsgmrf report FOLDER` makes one."
-        ],
+        remarks=[_LATER],
         illustrations=[by_gene] * bool(len(eqtl)),
         details=[_regions(regions, found, unit), _traits(table)],
         converged=unsettled.empty,

@@ -102,6 +102,9 @@ class Overview:
         table, regions = self.table(), self._all_regions()
         typed = regions.reindex(columns=[*_WORDS, *_NUMBERS]).astype(dict.fromkeys(_WORDS, object))
         typed[_NUMBERS] = typed[_NUMBERS].mask(typed[_NUMBERS] == "").astype(float)
+        # A name that a spreadsheet would run has an apostrophe in the files.
+        is_known = typed["chrom"].isin(self._genome.extents.index)
+        typed["chrom"] = typed["chrom"].where(is_known, typed["chrom"].str.removeprefix("'"))
         found = AllRegions(typed, self._genome)
         regions = regions.assign(eqtl=found.kinds, hotspot=found.hotspot_numbers)
         writers = {

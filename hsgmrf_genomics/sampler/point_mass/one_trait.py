@@ -14,7 +14,16 @@ from numpy.random import Generator
 from scipy import sparse
 
 from hsgmrf_genomics.sampler.chains import Report, Task
-from hsgmrf_genomics.sampler.compiled import Floats, Ints, add_scaled, dot, inner, kernel
+from hsgmrf_genomics.sampler.compiled import (
+    Floats,
+    Ints,
+    add_scaled,
+    any_int,
+    dot,
+    inlined,
+    inner,
+    kernel,
+)
 from hsgmrf_genomics.sampler.point_mass.positions import (
     MOST_QTL,
     Loci,
@@ -208,13 +217,12 @@ def _step(
     rng: Generator,
 ) -> None:
     qtl, others = pick_qtl(window, work.occupancy, state.locus, rng)
-    current = current_class = np.int64(-1)
+    current = current_class = any_int(-1)
     if qtl >= 0:
         current, current_class = state.locus[qtl], state.size_class[qtl]
         _remove(columns, loci, state, work, qtl)
     tried = work.tried[: try_loci(loci, chance, window, work.occupancy, current, work.tried, rng)]
-    # A plain 0 or -1 would have each callee compiled again for that constant.
-    count, n_classes, partner = state.n_qtl[0], np.int64(0), np.int64(-1)
+    count, n_classes, partner = state.n_qtl[0], any_int(0), any_int(-1)
     if not len(tried) or count == MOST_QTL:
         return
     # With many founders, a partner costs k times as much as the rest of a step.
@@ -244,8 +252,8 @@ def _step(
         work.occupancy[state.locus[count]] += 1
         _draw_effects(columns, loci, state, work, count, rank, rng)
     if partner >= 0:
-        _marginalise(columns, loci, state, work, np.int64(-1))
-        _draw_effects(columns, loci, state, work, partner, np.int64(0), rng)
+        _marginalise(columns, loci, state, work, any_int(-1))
+        _draw_effects(columns, loci, state, work, partner, any_int(0), rng)
 
 
 @inner
@@ -282,7 +290,7 @@ def _marginalise(columns: Floats, loci: Loci, state: QTLState, work: Work, qtl: 
     if qtl >= 0:
         locus, size = state.locus[qtl], state.size_class[qtl]
         rank = loci.n_columns[locus]
-        _weigh(columns, loci, work, locus, np.int64(0))
+        _weigh(columns, loci, work, locus, any_int(0))
         _factorise(loci, work, locus, size)
         for i in range(rank):
             column, scale = loci.columns[locus, i], 1 / work.factor[i, i]
@@ -294,7 +302,7 @@ def _marginalise(columns: Floats, loci: Loci, state: QTLState, work: Work, qtl: 
     return rank
 
 
-@inner
+@inlined
 def _weigh(columns: Floats, loci: Loci, work: Work, locus: int, rank: int) -> None:
     """Fill a locus's `score` and `precision`, less what the partner's `rank` rows can explain."""
     rows = len(work.target)
@@ -310,7 +318,7 @@ def _weigh(columns: Floats, loci: Loci, work: Work, locus: int, rank: int) -> No
             work.precision[i, j] = work.gram[locus, i, j] - shared
 
 
-@inner
+@inlined
 def _factorise(loci: Loci, work: Work, locus: int, size: int) -> tuple[float, float]:
     """With D the prior sds, `factor` L has LLᵀ = I + D·precision·D, and `solved` is L⁻¹D·score.
 

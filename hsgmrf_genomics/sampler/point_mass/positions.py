@@ -23,7 +23,7 @@ NEW_QTL_WEIGHT = 0.5
 FEWEST_WINDOWS, MOST_WINDOWS = 0.5, 3.0
 # A locus is tried as often as warm-up found a QTL there, times the first of these, and by the root
 # of that for the sake of the doubtful. The second is how many columns a sweep tries besides.
-TRIES_PER_QTL, ROUTINE_TRIES = 8, 100
+TRIES_PER_QTL, ROUTINE_TRIES = 8, 50
 MOST_PROXY_SETS, PROXIES = 24, 32
 WARM_UP_STAGES = (8, 30, 70, 100)
 
