@@ -1,11 +1,12 @@
 """Every feature at the usual size and at ten times it: python -m benchmarks.speed.features
 
-First each step is timed within Python. Then whole analyses are timed from each interface, in a
-new process, from its start to the written results. Every fit keeps the same number of draws.
+Whole analyses are timed from each interface, in a new process, from its start to the written
+results. All three draw the same chains, until they converge.
 """
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -20,19 +21,34 @@ from typing import Any
 import pandas as pd
 
 import hsgmrf_genomics as hs
-from benchmarks.speed.commands import cost
+from benchmarks.speed.commands import HSGMRF, cost
 from benchmarks.speed.inputs import write_inputs
 from hsgmrf_genomics.expression.coexpression import Coexpression
 from hsgmrf_genomics.io.samples.table import Samples
 from hsgmrf_genomics.model.convergence import ess_and_rhat
 
-RUN = {"seed": 1, "n_draws": 400, "jobs": -1}
-FUNCTIONS = {"qtl": "map_qtl", "spectra": "analyze_spectra", "expression": "analyze_expression"}
+RUN = {"seed": 1, "jobs": -1}
+FUNCTIONS = {
+    "qtl": "map_qtl",
+    "joint": "map_joint",
+    "traits": "map_traits",
+    "spectra": "analyze_spectra",
+    "expression": "analyze_expression",
+}
+SITES = ["y", "y2", "y3", "y4"]
+# The kind of analysis, its file, its trait or traits, and its options.
 ANALYSES = {
-    "F2 with genes": ("qtl", "cross.csv", {"map": "map.csv", "genes": "genes.gff3"}),
-    "PLINK panel": ("qtl", "panel.bed", {"pheno": "traits.csv"}),
-    "Spectra, 5 folds": ("spectra", "spectra.csv", {"cv": 5}),
-    "Expression": ("expression", "expression.csv", {}),
+    "F2 with genes": ("qtl", "cross.csv", "y", {"map": "map.csv", "genes": "genes.gff3"}),
+    "Binary trait": ("qtl", "cross.csv", "ill", {}),
+    "Two sexes": ("qtl", "cross.csv", "y", {"interact": "sex"}),
+    "Epistasis": ("qtl", "cross.csv", "y", {"epistasis": True}),
+    "Four traits jointly": ("joint", "cross.csv", SITES, {}),
+    "Four traits apart": ("traits", "cross.csv", SITES, {}),
+    "PLINK panel": ("qtl", "panel.bed", "y", {"pheno": "traits.csv"}),
+    "VCF panel": ("qtl", "panel.vcf", "y", {"pheno": "traits.csv"}),
+    "Eight founders": ("qtl", "founders.json", "y", {}),
+    "Spectra": ("spectra", "spectra.csv", "y", {}),
+    "Expression": ("expression", "expression.csv", "y", {}),
 }
 
 
@@ -77,56 +93,61 @@ def time_steps() -> dict[str, float]:
     return seconds
 
 
-def commands(kind: str, path: str, options: dict[str, Any]) -> dict[str, list[object]]:
+def commands(kind: str, path: str, trait: Any, options: dict[str, Any]) -> dict[str, list[object]]:
     """One analysis in each language. It runs in the folder of inputs."""
     options = options | RUN
     keywords = ", ".join(f"{name}={value!r}" for name, value in options.items())
-    call = f"({path!r}, 'y', {keywords})"
-    flags = [f"--{name.removeprefix('n_')}={value}" for name, value in options.items()]
-    python = f"import hsgmrf_genomics as hs; hs.{FUNCTIONS[kind]}{call}.write('out')"
+    call = f"({path!r}, {trait!r}, {keywords}" + (", out='out')" if kind == "traits" else ")")
+    in_r = f"hsgmrf_{kind}{call}".replace("[", "c(").replace("]", ")").replace("True", "TRUE")
+    python = f"hs.{FUNCTIONS[kind]}{call}"
+    if kind != "traits":
+        python, in_r = f"{python}.write('out')", f"write_results({in_r}, 'out')"
+    flags = [f"--{name}" + f"={value}" * (value is not True) for name, value in options.items()]
+    flags += [f"--trait={each}" for each in ([trait] if isinstance(trait, str) else trait)]
+    command = ["qtl", *["--joint"] * (kind == "joint")] if kind in ("joint", "traits") else [kind]
     return {
-        "Python": [sys.executable, "-c", python],
-        "Shell": [
-            sys.executable,
-            "-m",
-            "hsgmrf_genomics",
-            kind,
-            path,
-            "--trait=y",
-            "--out=out",
-            *flags,
-        ],
-        "R": ["Rscript", "-e", f"library(hsgmrf); write_results(hsgmrf_{kind}{call}, 'out')"],
+        "Python": [sys.executable, "-c", f"import hsgmrf_genomics as hs; {python}"],
+        "Shell": [*HSGMRF, *command, path, "--out=out", *flags],
+        "R": ["Rscript", "-e", f"library(hsgmrf); {in_r}"],
     }
 
 
-def time_analyses() -> dict[tuple[str, str], float]:
-    return {
-        (name, interface): cost(*command, folder=".")[0]
-        for name, analysis in ANALYSES.items()
-        for interface, command in commands(*analysis).items()
-    }
+def time_analyses(names: list[str], compiles: bool) -> pd.DataFrame:
+    def seconds(command: list[object]) -> float:
+        shutil.rmtree("out", ignore_errors=True)
+        return cost(*command, folder=".").seconds
+
+    rows = {}
+    for name in names:
+        each = commands(*ANALYSES[name])
+        if compiles:
+            seconds([*each["Shell"], "--draws=4"])
+        rows[name] = {interface: seconds(command) for interface, command in each.items()}
+        print(name, rows[name], file=sys.stderr)
+    return pd.DataFrame(rows).T.assign(**{"R / shell": lambda own: own["R"] / own["Shell"]})
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scales", nargs="+", type=int, default=[1, 10])
-    parser.add_argument("--steps-only", action="store_true", help="needs no R")
+    parser.add_argument("--steps", action="store_true", help="time each step in Python instead")
+    parser.add_argument("--only", nargs="+", choices=ANALYSES, default=list(ANALYSES))
     options = parser.parse_args()
     warnings.simplefilter("ignore", hs.ConvergenceWarning)
     by_step, by_analysis, package = {}, {}, Path("rbridge").resolve()
     with TemporaryDirectory() as folder, chdir(folder):
-        if not options.steps_only:
+        if not options.steps:
             os.environ |= {"R_LIBS": folder, "RETICULATE_PYTHON": sys.executable}
             subprocess.run(["R", "CMD", "INSTALL", package], check=True, capture_output=True)
         for scale in options.scales:
             write_inputs(Path(), scale)
+            if not options.steps:
+                by_analysis[f"{scale}×"] = time_analyses(options.only, compiles=not by_analysis)
+                continue
             if not by_step:
                 time_steps()  # import and load the compiled code
-            by_step[f"{scale}×"] = time_steps()
-            by_analysis[f"{scale}×"] = {} if options.steps_only else time_analyses()
-    for table in (by_step, by_analysis):
-        print(pd.DataFrame(table).round(3).to_string(), end="\n\n")
+            by_step[f"{scale}×"] = pd.Series(time_steps())
+    print(pd.concat(by_step or by_analysis, axis=1).round(2).to_string())
 
 
 if __name__ == "__main__":

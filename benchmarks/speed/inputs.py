@@ -1,5 +1,6 @@
 """Simulated input files of every kind, with `scale` times the usual number of predictors."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ def write_inputs(folder: Path, scale: int) -> None:
     _write_cross(folder, 300, 500 * scale, rng)
     _write_genes(folder / "genes.gff3", 20_000 * scale, rng)
     _write_panel(folder, 500, 3000 * scale, rng)
+    _write_founders(folder, 300, 300 * scale, rng)
     _write_spectra(folder / "spectra.csv", 150, 400 * scale, rng)
     _write_expression(folder, 100, 2000 * scale, rng)
 
@@ -44,7 +46,10 @@ def _write_cross(folder: Path, n: int, p: int, rng: np.random.Generator) -> None
     calls = np.where(rng.random((n, p)) < 0.03, "-", np.array(list("AHB"))[copies])
     rows = np.vstack([markers[["chrom", "cM"]].astype(str).T, calls])
     table = pd.DataFrame(rows, columns=markers["marker"])
-    table.insert(0, "y", ["", "", *trait_of(copies, rng).round(3)])
+    traits = {name: trait_of(copies, rng).round(3) for name in ("y", "y2", "y3", "y4")}
+    traits |= {"ill": 1 * (traits["y"] > np.median(traits["y"])), "sex": np.resize(["f", "m"], n)}
+    for name, values in reversed(traits.items()):
+        table.insert(0, name, ["", "", *values])
     table.to_csv(folder / "cross.csv", index=False)
     markers.to_csv(folder / "map.csv", index=False)
 
@@ -98,6 +103,25 @@ def _write_panel(folder: Path, n: int, p: int, rng: np.random.Generator) -> None
         for site, row in zip(markers.itertuples(), calls, strict=True):
             about = f"{site.chrom}\t{site.bp}\t{site.marker}\tA\tC\t.\t.\t.\tGT"
             print(about, "\t".join(row), sep="\t", file=file)
+
+
+def _write_founders(folder: Path, n: int, p: int, rng: np.random.Generator) -> None:
+    """Inbred lines of eight founders, as qtl2's files."""
+    founder = sum(2**bit * haplotypes(n, p, 1, rng) for bit in range(3))
+    alleles, markers = rng.choice(["A", "B"], (8, p)), marker_map(p).set_index("marker")
+    ids, orders = [f"i{i}" for i in range(n)], [1 + rng.permutation(8) for _ in range(n)]
+    tables = {
+        "geno": pd.DataFrame(alleles[founder, np.arange(p)], ids, markers.index),
+        "founder_geno": pd.DataFrame(alleles, list("STUVWXYZ"), markers.index),
+        "gmap": markers[["chrom", "cM"]].set_axis(["chr", "pos"], axis=1),
+        "pheno": pd.DataFrame({"y": trait_of(founder < 3, rng)}, ids),
+        "cross_info": pd.DataFrame(orders, ids).add_prefix("founder"),
+    }
+    for name, table in tables.items():
+        table.to_csv(folder / f"founders_{name}.csv", index_label="id")
+    control = {"crosstype": "riself8", "genotypes": {"A": 1, "B": 3}}
+    control |= {name: f"founders_{name}.csv" for name in tables}
+    (folder / "founders.json").write_text(json.dumps(control))
 
 
 def _write_spectra(path: Path, n: int, p: int, rng: np.random.Generator) -> None:

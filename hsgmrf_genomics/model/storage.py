@@ -176,7 +176,7 @@ def read_fit(path: FilePath | io.BytesIO) -> tuple[Posterior, dict[str, Any], di
             raise InputError(f"{path}: there is no such file.")
     try:
         with h5py.File(path, "r") as file:
-            if (found := file.attrs["format_version"]) > FORMAT_VERSION:
+            if (found := file.attrs["format_version"].item()) > FORMAT_VERSION:
                 raise InputError(
                     f"{path} has format version {found}, but this release reads up to "
                     f"{FORMAT_VERSION}. Upgrade hsgmrf-genomics to open it."

@@ -24,7 +24,7 @@ from hsgmrf_genomics.sampler.regression import (
 
 MOST_WALKS, SWAPS_EACH = 20, 10
 # After warm-up, a sweep offers a module this many times as often as it was found, within limits.
-OFFERS_PER_FIND, LEAST_CHANCE = 30, 0.03
+OFFERS_PER_FIND, LEAST_CHANCE = 4, 0.03
 
 
 class Modules(NamedTuple):

@@ -141,7 +141,7 @@ def test_bad_noise_models_are_refused(data, family, options, message):
 
 
 def test_too_large_a_fit_is_refused_with_the_memory_it_would_need():
-    with pytest.raises(InputError, match="about 23 GB"):
+    with pytest.raises(InputError, match="about 24 GB"):
         HSGMRFRegressor().fit(np.zeros((3, 400_000)), [1, 2, 3])
 
 

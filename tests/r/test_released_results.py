@@ -18,13 +18,15 @@ import pytest
 from hsgmrf_genomics import load_fit, predict
 from hsgmrf_genomics.bridge import saved
 from hsgmrf_genomics.bridge.snapshot import thaw
+from hsgmrf_genomics.model.fitted import Fit
 
 FIXTURES = Path(__file__).parents[2] / "rbridge/tests/testthat/fixtures"
 CASES = sorted(f"{path.parent.name}/{path.stem}" for path in FIXTURES.glob("*/*.zip"))
 FROM_R = [case for case in CASES if (FIXTURES / f"{case}.rds").exists()]
 ANALYSES = [case for case in FROM_R if not case.endswith("estimator")]
 LEVELS = {"written": 0.95, "at_half": 0.5}
-FREE_TO_CHANGE = {"versions", "verdict", "files"}
+# The digest of the analysis holds the version.
+FREE_TO_CHANGE = {"versions", "analysis", "verdict", "files"}
 
 
 @dataclass
@@ -47,7 +49,9 @@ class Case:
         return pd.read_csv(path, index_col=0) if self.name.endswith("estimator") else str(path)
 
     def table(self, path):
-        return pd.read_csv(self.folder / path)
+        table = pd.read_csv(self.folder / path)
+        # R numbers the rows of a joint fit's predictions, which have their own IDs.
+        return table.iloc[:, 1:].rename(columns={"id.1": "id"}) if "id.1" in table else table
 
 
 @pytest.fixture
@@ -81,17 +85,23 @@ def assert_entries_kept(now, gave, where="summary"):
 
 def test_every_analysis_has_a_fixture():
     kinds = "binary compared estimator expression f2 founders panel ril spectra table"
+    assert {"0.3.0/joint", "0.3.0/pairs", "0.3.0/panel"} <= set(CASES)
     assert {f"0.2.0/{kind}" for kind in kinds.split()} <= set(CASES)
 
 
 @each_of(CASES)
 def test_a_fit_nc_opens_and_predicts(case):
-    model = load_fit(case.folder / "written")
+    model = Fit.load(case.folder / "written")
     for folder, level in LEVELS.items():
         gave = case.table(f"{folder}/coefficients.csv")
-        assert_holds(model.summary(level), gave.loc[:, "name":"rhat"], folder)
+        summary = model.summary(level, "equal-tailed" if "membership" in gave else "hpd")
+        if "membership" in gave:  # a result selects genes by their modules
+            gave = gave.drop(columns="selected")
+        assert_holds(summary[: model.graph.n_single], gave.loc[:, "name":"rhat"], folder)
     new = case.new_samples()
-    table = predict(case.folder / "written/fit.nc", new)[["sample", "predicted", "lower", "upper"]]
+    table = predict(case.folder / "written/fit.nc", new).filter(
+        ["sample", "trait", "predicted", "lower", "upper"]
+    )
     gave = case.table("predicted.csv")
     assert_holds(table.set_axis(gave.columns, axis=1), gave, "predictions")
 
@@ -118,14 +128,14 @@ def test_an_r_result_writes_its_files_and_plot(case, tmp_path):
     for path in gave.glob("*.bed"):
         assert (out / path.name).read_text() == path.read_text()
     assert_entries_kept(*(json.loads((f / "summary.json").read_text()) for f in (out, gave)))
-    assert_entries_kept(load_fit(out).metadata_, load_fit(gave).metadata_, "metadata")
+    assert_entries_kept(Fit.load(out).metadata, Fit.load(gave).metadata, "metadata")
     assert (out / "plot.png").read_bytes().startswith(b"\x89PNG")
 
 
 @each_of(ANALYSES)
 def test_an_r_result_is_the_same_when_saved_under_the_present_schema(case):
     kept = case.bytes_in_r()
-    model = load_fit(io.BytesIO(kept["fit"])).fit_
+    model = Fit.load(io.BytesIO(kept["fit"]))
     again = saved.exported(model, thaw(kept["state"], model), 0.95)["saved"]
     view = saved.at_level(again, 0.5)
     for path in (case.folder / "at_half").glob("*.csv"):

@@ -78,7 +78,7 @@ def test_any_of_thousands_of_genes_can_be_found(opened):
     assert len(genes) > 2000 and column(page, 2) == genes["gene_id"][:100].tolist()
     last = genes["gene_id"].iloc[-1]
     for words, found in {
-        last.upper(): [last],
+        last.upper(): [each for each in genes["gene_id"] if last in each],
         f"kinase {genes['gene_id'][1001]} ": [genes["gene_id"][1001]],
         "no such gene": [],
     }.items():

@@ -24,7 +24,6 @@ from hsgmrf_genomics.analysis.result import Result
 from hsgmrf_genomics.bridge import saved
 from hsgmrf_genomics.cli import main
 from hsgmrf_genomics.errors import KeptResultsWarning
-from hsgmrf_genomics.report.page import Page
 
 pytestmark = pytest.mark.filterwarnings("ignore::hsgmrf_genomics.ConvergenceWarning")
 N, OUT = 40, Path("out")
@@ -56,7 +55,6 @@ def inputs_and_no_plots(tmp_path, monkeypatch):
     write_inputs()
     for kind in Result.__subclasses__():
         monkeypatch.setattr(kind, "plot", lambda _: Figure())
-    monkeypatch.setattr(Page, "write_html", lambda page, _, path: path.write_text(page.title))
 
 
 def fit(adapter="qtl", trait="a", **options):
@@ -132,7 +130,7 @@ def test_one_trait_and_many_make_way_for_each_other(capsys):
     assert shell("--trait", "a", "--trait", "b") == 0
     assert f"kept in {OUT / 'earlier-a'}\n" in capsys.readouterr().out
     assert files(OUT / "earlier-a") == single
-    assert set(files(OUT, "*")) == {"traits.csv", "all_regions.csv"}
+    assert set(files(OUT, "*")) == {"traits.csv", "all_regions.csv", "hotspots.csv", "report.html"}
     many = {name: data for name, data in files(OUT).items() if not name.startswith("earlier")}
     (OUT / "b" / "notes.txt").write_text("mine")
     assert shell("--trait", "c") == 0

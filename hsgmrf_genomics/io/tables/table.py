@@ -205,20 +205,16 @@ class Table:
 
     def with_floats(self) -> "Table":
         """Columns of measurements as floats, in an eighth of the memory of their text."""
-        table, found = self.detached(), {}
-        places = np.flatnonzero(self.cells.dtypes != np.float64)
-        texts = self.cells.iloc[:, places].to_numpy()
-        for place, column in zip(places, texts.T, strict=True):
-            if (values := measurements(column, table.decimal_marks)) is not None:
-                found[place] = values
-        others = np.setdiff1d(np.arange(self.cells.shape[1]), list(found))
-        floats = np.reshape(list(found.values()), (len(found), len(self.cells)))
-        parts = [
-            self.cells.iloc[:, others].set_axis(others, axis=1).copy(),
-            pd.DataFrame(floats.T, self.cells.index, list(found)),
-        ]
-        cells = pd.concat(parts, axis=1).sort_index(axis=1).set_axis(self.cells.columns, axis=1)
-        return replace(table, cells=cells)
+        table, columns = self.detached(), {}
+        is_text = (self.cells.dtypes != np.float64).to_numpy()
+        texts = self.cells.loc[:, is_text]
+        for name, column in zip(texts.columns, texts.to_numpy().T, strict=True):
+            values = measurements(column, table.decimal_marks)
+            columns[name] = pd.Series(column.copy(), dtype=object) if values is None else values
+        floats = self.cells.loc[:, ~is_text]
+        columns |= zip(floats.columns, floats.to_numpy().T, strict=True)
+        cells = pd.DataFrame(columns, range(len(self.cells)))[self.cells.columns]
+        return replace(table, cells=cells.set_axis(self.cells.index))
 
     def place(self, row: object, column: object) -> str:
         """Where a cell is, to start a message with."""

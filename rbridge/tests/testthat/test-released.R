@@ -13,7 +13,7 @@ for (path in Sys.glob(test_path("fixtures", "*", "*.rds"))) {
     fit <- readRDS(path)
     utils::unzip(sub("rds$", "zip", path), exdir = gave <- withr::local_tempfile())
     is_analysis <- inherits(fit, "hsgmrf_analysis")
-    expect_output(print(summary(fit)), "Not shrunk")
+    expect_output(print(summary(fit)), if (inherits(fit, "hsgmrf_joint")) "region" else "Not shrunk")
 
     half <- at_level(fit, 0.5)
     for (file in Sys.glob(file.path(gave, "at_half", "*.csv"))) {
