@@ -112,6 +112,7 @@ def main() -> None:
     mouse: list[object] = [stem.with_suffix(".bed"), "--trait", "pheno1"]
     cases = {
         "cross": lambda: beside("R/qtl", cross, ["Rscript", "-e", R_QTL, cross[0]], 5),
+        "bare": lambda: beside("R/qtl", cross[:-2], ["Rscript", "-e", R_QTL, cross[0]], 5),
         "gemma": lambda: beside("GEMMA", mouse, ["sh", "-c", GEMMA, stem], 3),
         "bglr": lambda: beside("BGLR", mouse, ["Rscript", "-e", BGLR, stem], 1),
         "first": first_run,

@@ -1,5 +1,6 @@
 """A graph's nodes as loci along a map, with their point-mass prior and single-locus scan."""
 
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -43,6 +44,7 @@ class LocusMap(NamedTuple):
     is_continuous: bool  # whether a QTL may lie between the loci
 
     @classmethod
+    @lru_cache(maxsize=2)  # each step of a fit asks for it
     def of(cls, graph: Graph) -> Self:
         locus, names = pd.factorize(graph.nodes if graph.loci is None else pd.Index(graph.loci))
         place = pd.Series(locus).groupby(locus).cumcount().to_numpy()

@@ -82,7 +82,7 @@ def _reach(found: QTLFindings) -> int:
 
 def _probability_within(found: QTLFindings, reach: float) -> np.ndarray:
     """For each distinct locus, the share of draws with a QTL within `reach` of it."""
-    loci, qtl = distinct_loci(found.loci), found.qtl_in_draws.sort_values(["draw", "locus"])
+    loci, qtl = distinct_loci(found.loci), found.qtl_in_draws
     first = qtl["locus"].to_numpy()
     stop = first + 1
     if reach:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hsgmrf_genomics.model.findings import Finding
+from hsgmrf_genomics.model.regions.positions import Hits
 from hsgmrf_genomics.qtl.design import distinct_loci, map_positions, map_unit
 
 if TYPE_CHECKING:
@@ -101,10 +102,11 @@ def filled_bp(chromosome: pd.DataFrame) -> pd.Series:
 
 
 def qtl_in_draws(model: "Fit", loci: pd.DataFrame) -> pd.DataFrame:
-    """Under the point mass, each QTL of each draw: `draw`, and `locus` among the distinct loci."""
+    """Under the point mass, each QTL of each draw in order: `draw`, and the distinct `locus`."""
     draw, column = model.posterior.coefficient[:, : len(loci)].nonzero()
     locus = pd.factorize(loci.get("locus", loci["name"]))[0][column]
-    return pd.DataFrame({"draw": draw, "locus": locus}).drop_duplicates()
+    hits = Hits.of(draw.astype(np.int64), locus, model.posterior.noise_sd.size)
+    return pd.DataFrame({"draw": hits.draw, "locus": hits.locus})
 
 
 def stretches_in_bp(
@@ -118,11 +120,13 @@ def stretches_in_bp(
     """
     loci = distinct_loci(loci).reset_index(drop=True)
     names, parts = pd.Index(loci["name"]), [np.empty((0, 4))]
+    draw, locus = qtl["draw"].to_numpy(), qtl["locus"].to_numpy()
     for number, members in enumerate(map(names.get_indexer, regions["members"])):
         bp = filled_bp(loci[loci["chrom"] == loci["chrom"][members[0]]])
-        inside = qtl[qtl["locus"].isin(members)]
-        shares = 1 / inside.groupby("draw")["draw"].transform("size") / n_draws
-        at_bp = shares.groupby(inside["locus"].map(bp)).sum()
+        inside = np.isin(locus, members)
+        shares = 1 / np.bincount(draw[inside])[draw[inside]] / n_draws
+        by_locus = np.bincount(locus[inside], shares, len(loci))[members]
+        at_bp = pd.Series(by_locus).groupby(bp[members].to_numpy()).sum().loc[lambda own: own > 0]
         here, places = at_bp.index.to_numpy(), np.unique(bp.dropna())
         reach = np.zeros((2, len(here)))
         if not is_panel:

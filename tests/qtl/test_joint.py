@@ -113,7 +113,7 @@ def test_many_blocks_of_each_site_neither_shrink_effects_nor_spoil_predictions(r
     block = np.concatenate([rng.permutation(200) // 4 + 50 * site for site in range(4)])
     rows["value"] = WIDE.to_numpy().ravel("F") + rng.normal(0, 3, 200)[block]
     rows["block"] = [f"b{number}" for number in block]
-    blocked = fit(rows.iloc[:-1], covariates=["block"], family="gaussian")
+    blocked = fit(rows.iloc[:-1], covariates=["block"], family="gaussian", n_draws=400)
     # The blocks take a quarter of each effect. This slope has a standard error of 0.04.
     slope = np.sum(effects(blocked) * effects(result)) / np.sum(effects(result) ** 2)
     assert slope == pytest.approx(1, abs=0.15)

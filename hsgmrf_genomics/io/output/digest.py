@@ -21,6 +21,12 @@ def digest(*values: object) -> str:
     return state.hexdigest()
 
 
+def _of_objects(items: list[object]) -> bytes:
+    """Texts are most of them, and need no `repr`."""
+    texts = (item if type(item) is str else f"\1{item!r}" for item in items)
+    return "\0".join(texts).encode(errors="surrogatepass")
+
+
 def _pieces(value: Any) -> Iterator[bytes]:
     if is_dataclass(value):
         yield from _pieces(fields_of(value))
@@ -33,7 +39,7 @@ def _pieces(value: Any) -> Iterator[bytes]:
         # In few pieces, but not in one, so that no large array is copied whole.
         table = np.atleast_2d(value)
         for row in table.T if len(table) > table.shape[1] else table:
-            yield repr(row.tolist()).encode() if row.dtype == object else row.tobytes()
+            yield _of_objects(row.tolist()) if row.dtype == object else row.tobytes()
     elif isinstance(value, Mapping):
         yield from _pieces(list(value.items()))
     elif isinstance(value, list | tuple):

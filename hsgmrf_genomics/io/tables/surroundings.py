@@ -67,13 +67,13 @@ def _extents(grid: Grid) -> np.ndarray:
     """The number of cells up to the last filled one, in rows that have one."""
     extents = grid.widths.copy()
     unsure = ~grid.cells[np.arange(len(extents)), extents - 1].astype(bool)
-    extents[unsure] = grid.cells.shape[1] - grid.cells[unsure, ::-1].astype(bool).argmax(axis=1)
+    extents[unsure] = grid.cells.shape[1] - (grid.cells[unsure, ::-1] != "").argmax(axis=1)
     return extents
 
 
 def _without_blanks(grid: Grid, label: str) -> Grid:
     """Drop empty rows, and the columns to the left of a table that does not start in cell A1."""
-    filled = grid.cells.astype(bool)
+    filled = grid.cells != ""
     if not filled.any():
         raise InputError(f"{label} is empty.")
     margin, kept = filled.any(axis=0).argmax(), filled.any(axis=1)

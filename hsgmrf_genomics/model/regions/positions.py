@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
 from hsgmrf_genomics.model.convergence import ess_and_rhat
 from hsgmrf_genomics.model.loci import LocusMap, locus_widths
@@ -41,7 +40,8 @@ class Hits(NamedTuple):
     @classmethod
     def of(cls, draw: Ints, locus: Ints, n_draws: int) -> Self:
         base = locus.max(initial=0) + 1
-        return cls(*np.divmod(np.unique(draw * base + locus), base), n_draws)
+        keys = np.sort(draw * base + locus)  # `np.unique` hashes, which takes ten times as long
+        return cls(*np.divmod(keys[np.diff(keys, prepend=-1) > 0], base), n_draws)
 
     def within(self, start: int, stop: int) -> "Hits":
         inside = (self.locus >= start) & (self.locus < stop)
@@ -63,7 +63,7 @@ def likely_stretches(
         np.searchsorted(loci.chromosome, loci.chromosome, side="right"),
     )
     earlier = np.append(-1, np.where(np.diff(hits.draw) == 0, hits.locus[:-1], -1))
-    order, least = np.argsort(earlier, kind="stable"), 1 - MOST_LOCAL_FDR * (1 - level)
+    order, least = np.argsort(earlier), 1 - MOST_LOCAL_FDR * (1 - level)
     needed = max(least, LEAST_PROBABILITY) * hits.n_draws
     gain = FINEST_GAIN * min(1 - level, 0.05) * hits.n_draws
     start, stop, count = _windows(hits.locus[order], earlier[order], furthest, needed, gain).T
@@ -140,7 +140,7 @@ def _describe(
     posterior: Posterior, loci: LocusMap, hits: Hits, stretch: range, level: float
 ) -> dict[str, Any]:
     inside, names = hits.within(stretch.start, stretch.stop), loci.names[stretch]
-    place, holding = inside.locus - stretch.start, np.unique(inside.draw)
+    place, holding = inside.locus - stretch.start, np.flatnonzero(np.bincount(inside.draw))
     counts = np.bincount(place, minlength=len(stretch))
     peak = int((counts / loci.share[stretch]).argmax())
     columns, kinds = loci.columns[stretch], posterior.graph.kinds
@@ -157,7 +157,7 @@ def _describe(
 
     # The likeliest loci, until they hold the QTL as surely as the level or the region allows.
     ranked = np.argsort(-counts, kind="stable")
-    best_rank = pd.Series(np.argsort(ranked)[place]).groupby(inside.draw).min()
+    best_rank = np.minimum.reduceat(np.argsort(ranked)[place], inside.draw.searchsorted(holding))
     enough = np.sort(best_rank)[min(int(np.ceil(level * hits.n_draws)), len(holding)) - 1]
     return {
         **{"first": names[0], "last": names[-1], "peak": names[peak], "members": tuple(names)},
@@ -206,26 +206,33 @@ def diagnose_positions(
     if not len(nodes):
         return np.empty(0), np.empty(0)
     draw, locus, effects = chains.slots(draws)
-    order, n_draws = np.lexsort((locus, draw)), draws[..., 0].size
+    order, n_draws = np.argsort(draw * len(widths) + locus), draws[..., 0].size
     hits, sizes = Hits(draw[order], locus[order], n_draws), np.abs(effects[order]).sum(axis=1)
     ends = np.append(0, np.bincount(loci.chromosome).cumsum())
-    chromosomes = [range(*ends[each : each + 2]) for each in np.unique(loci.chromosome[locus])]
+    chromosomes = [
+        range(*ends[each : each + 2])
+        for each in np.flatnonzero(np.bincount(loci.chromosome[locus]))
+    ]
     breadth = _breadth(effects.reshape(-1, chains.n_effects // loci.columns.shape[1]))
     regions = likely_stretches(hits, loci, widths, level, breadth)
 
-    def summed(values: Floats, stretch: range) -> Floats:
-        inside = (hits.locus >= stretch.start) & (hits.locus < stretch.stop)
-        return np.bincount(hits.draw[inside], values[inside], n_draws).astype(float)
+    def summed(values: Floats, stretches: list[range]) -> Floats:
+        """(draws, stretches), which do not overlap."""
+        count, of_locus = len(stretches), np.full(len(widths), len(stretches))
+        for number, stretch in enumerate(stretches):
+            of_locus[stretch.start : stretch.stop] = number
+        cells = hits.draw * (count + 1) + of_locus[hits.locus]
+        sums = np.bincount(cells, values, n_draws * (count + 1)).astype(float, copy=False)
+        return sums.reshape(n_draws, -1)[:, :count]
 
     # Sizes are shifted, as an exact zero would be judged apart. Positions are spread over their
     # loci, or a sure QTL would be judged by the few draws that put it elsewhere.
     spread = hits.locus + np.random.default_rng(0).random(len(sizes))
-    series = [draws[..., -1].ravel(), *(1 + summed(sizes, each) for each in chromosomes + regions)]
-    series += [
-        1 + summed(sizes * spread, each) * reciprocal(summed(sizes, each)) for each in regions
-    ]
+    in_regions = summed(sizes, regions)
+    places = summed(sizes * spread, regions) * reciprocal(in_regions)
+    series = [draws[..., -1].ravel(), 1 + summed(sizes, chromosomes), 1 + in_regions, 1 + places]
     judged = [range(len(widths)), *chromosomes, *regions, *regions]
-    figures = ess_and_rhat(np.stack(series, axis=1).reshape(*draws.shape[:2], -1))
+    figures = ess_and_rhat(np.column_stack(series).reshape(*draws.shape[:2], -1))
     ess, rhat = np.full(len(widths), np.inf), np.zeros(len(widths))
     for stretch, own_ess, own_rhat in zip(judged, *figures, strict=True):
         part = slice(stretch.start, stretch.stop)

@@ -112,7 +112,7 @@ def _sweep(
 
 
 def _normalised(weights: np.ndarray) -> np.ndarray:
-    return weights / weights.sum(axis=-1, keepdims=True)
+    return weights / np.einsum("...i->...", weights)[..., None]  # `sum` is slow on so few states
 
 
 def with_pseudomarkers(

@@ -67,7 +67,7 @@ def independent_genotypes(cross: MarkerData) -> np.ndarray:
     """
 
     def matches(genotypes: np.ndarray) -> float:
-        counts = np.bincount(pd.factorize(pd.Series(map(bytes, genotypes)))[0])
+        counts = np.bincount(pd.factorize(pd.Series([row.tobytes() for row in genotypes]))[0])
         return float(counts @ (counts - 1) / max(len(genotypes) * (len(genotypes) - 1), 1))
 
     typed = cross.genotypes[cross.genotypes.any(axis=1)]

@@ -71,7 +71,10 @@ class PositionChains(ThreadedChains):
     def slots(self, draws: Floats) -> tuple[Ints, Ints, Floats]:
         """For each QTL of each draw: the draw's place among all chains', its locus and effects."""
         rows, size = draws.reshape(-1, draws.shape[-1]), 1 + self.n_effects
-        draw, slot = np.nonzero(rows[:, : self.n_slot_columns : size] >= 0)
+        most = 0  # slots fill from the first, and most stay empty
+        while most < MOST_QTL and (rows[:, most * size] >= 0).any():
+            most += 1
+        draw, slot = np.nonzero(rows[:, : most * size : size] >= 0)
         filled = rows[draw[:, None], size * slot[:, None] + np.arange(size)]
         return draw, filled[:, 0].astype(np.int64), filled[:, 1:]
 
