@@ -4,6 +4,8 @@ from typing import Any
 
 import lazy_loader
 
+from hsgmrf_genomics.garbage import collecting_rarely
+
 # The names in __init__.pyi load on first use, so that `hsgmrf --help` does not wait for NumPy.
 _load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
@@ -13,4 +15,5 @@ def __getattr__(name: str) -> Any:
         from importlib.metadata import version
 
         return version("hsgmrf-genomics")
-    return _load(name)
+    with collecting_rarely():
+        return _load(name)

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 from hsgmrf_genomics.cli import commands
 from hsgmrf_genomics.errors import ConvergenceWarning, InputError, KeptResultsWarning
+from hsgmrf_genomics.garbage import collecting_rarely
 from hsgmrf_genomics.options import (
     ExpressionOptions,
     Option,
@@ -57,10 +58,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def program() -> NoReturn:
-    """`main` in its own process, where collecting garbage would take a fifth of a short run."""
-    gc.set_threshold(2_000_000)
-    status = main()
-    gc.freeze()  # or the exit would search every object of every library
+    """`main` in its own process."""
+    with collecting_rarely():
+        status = main()
+        gc.freeze()  # or the exit would search every object of every library
     sys.exit(status)
 
 

@@ -26,6 +26,7 @@ from hsgmrf_genomics.model.scaling import (
     Scaled,
     SharedPredictors,
     covariance_root,
+    shortened_digits,
     standardise,
 )
 from hsgmrf_genomics.model.settings import Settings
@@ -121,8 +122,10 @@ def draw_posterior(
             y, y_on_basis = _liability_draws(noise[2], data, subset[0], rng)
             trait = replace(data, y=y, y_on_basis=y_on_basis)
         polygenic = _polygenic_draws(trait, rng, *subset)
+    noise_sd = data.y_unit * noise_sd
     if prior.has_positions:
         coefficient = data.sparse_coefficients(effects)
+        noise_sd, global_scale = map(shortened_digits, (noise_sd, global_scale))
         root = root_along_map(graph, given.X, np.diff(coefficient.indptr) / len(rest), jobs)
     else:
         coefficient = data.overwrite_with_coefficients(draws)
@@ -133,7 +136,7 @@ def draw_posterior(
         coefficient=coefficient,
         covariate=covariate.reshape(*shape, -1),
         intercept=intercept.reshape(shape),
-        noise_sd=data.y_unit * noise_sd.reshape(shape),
+        noise_sd=noise_sd.reshape(shape),
         global_scale=global_scale.reshape(*shape, -1).copy(),
         ess=ess,
         rhat=rhat,

@@ -188,9 +188,7 @@ class Scaled:
     def sparse_coefficients(self, effects: sparse.csr_array) -> sparse.csc_array:
         scaled = (effects * (self.y_unit * reciprocal(self.x_sd))).tocsc()
         scaled.eliminate_zeros()
-        # Further digits say nothing of a draw, and would double its file.
-        digits, exponents = np.frexp(scaled.data)
-        scaled.data = np.ldexp(digits.astype(np.float32).astype(float), exponents)
+        scaled.data = shortened_digits(scaled.data)
         return scaled
 
     def overwrite_with_coefficients(self, draws: Floats) -> Floats:
@@ -230,6 +228,12 @@ def covariance_root(X: Floats) -> Floats:
     """Of the standardised columns. It is rotated, so that a saved fit holds no sample's values."""
     columns = on_grid(standardise(X)[0]).astype(np.float32)
     return linalg.qr(columns, mode="raw", overwrite_a=True)[1] / (len(X) - 1) ** 0.5
+
+
+def shortened_digits(draws: Floats) -> Floats:
+    """Seven digits, in any units. Further ones say nothing of a draw, and would double its file."""
+    digits, exponents = np.frexp(draws)
+    return np.ldexp(digits.astype(np.float32).astype(float), exponents)
 
 
 def on_grid(values: Floats) -> Floats:

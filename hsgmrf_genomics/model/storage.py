@@ -81,8 +81,8 @@ _SPARSE: Layout = {
     "pooled_draw": ("indices", ("entry",)),
     "first_entry": ("indptr", ("predictor_and_end",)),
 }
-# Other draws would gain little for the time.
-_UNPACKED = ("beta", "polygenic", "intercept", "sigma", "global_scale", "gamma")
+# These would gain little for the time.
+_UNPACKED = ("beta", "polygenic")
 _PACKED = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
 _MOST_BYTES_TO_PACK = 20_000_000
 _NO_LABELS = "This is a netCDF dimension but not a netCDF variable."
@@ -108,9 +108,10 @@ def write_fit(
         "settings": settings,
         "metadata": metadata,
     }
-    # HDF5 crashes when it meets a full disk itself, so it writes to memory.
+    # HDF5 crashes when it meets a full disk itself, so it writes to memory. The layout of its
+    # release 1.10 spares each array an index of some kilobytes.
     image = target if isinstance(target, io.BytesIO) else io.BytesIO()
-    with h5py.File(image, "w", track_order=True) as file:
+    with h5py.File(image, "w", libver=("v110", "v110"), track_order=True) as file:
         file.attrs["format_version"] = FORMAT_VERSION
         file.attrs["hsgmrf_genomics_version"] = version(PROGRAM)
         file.attrs["fit"] = json.dumps(record, default=str)

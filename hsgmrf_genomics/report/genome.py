@@ -99,7 +99,7 @@ def plot_genome(
 
 
 def name_the_plot(drawing: Drawing, title: str, unit: str) -> Box:
-    page, middle = drawing.page(), LEFT + ROW_WIDTH / 2
+    page, middle = drawing.page(), drawing.width - WIDTH + LEFT + ROW_WIDTH / 2
     page.text(middle, drawing.height - 0.08, shortened(title, LONGEST_TITLE), size=12, va="top")
     page.text(middle, 0.04, f"Chromosome and position ({unit})", size=10, va="bottom")
     return page

@@ -28,9 +28,9 @@ from hsgmrf_genomics.report.genome import (
 )
 
 _LOCAL, _PALE = "#c2185b", "#dde3e8"
-_MOST_NAMED, _LONGEST_NAME = 40, 12
+_MOST_NAMED, _LONGEST_NAME = 40, 40
 # Sizes in inches.
-_BELOW, _ROW, _TALLEST, _COUNTS = 0.7, 0.16, 5.0, 1.3
+_BELOW, _ROW, _TALLEST, _COUNTS, _LETTER = 0.7, 0.16, 5.0, 1.3, 0.058
 
 
 def plot_regions_by_trait(
@@ -50,9 +50,11 @@ def plot_regions_by_trait(
     traits = by_size.groupby("trait")["x"].last().sort_values(kind="stable").index
     row, n_rows = traits.get_indexer(regions["trait"]), max(len(traits), 1)
     height = min(max(n_rows * _ROW, 0.8), _TALLEST if n_rows > _MOST_NAMED else np.inf)
-    drawing = Drawing(WIDTH, _BELOW + height + _COUNTS + 0.85)
+    names = [shortened(name, _LONGEST_NAME) for name in traits] * (n_rows <= _MOST_NAMED)
+    left = max([LEFT, *(0.15 + _LETTER * len(name) for name in names)])
+    drawing = Drawing(WIDTH + left - LEFT, _BELOW + height + _COUNTS + 0.85)
     top = 1.1 * max(counts["count"].max(), threshold)
-    above = drawing.box((LEFT, _BELOW + height + 0.2, ROW_WIDTH, _COUNTS), (0, width), (0, top))
+    above = drawing.box((left, _BELOW + height + 0.2, ROW_WIDTH, _COUNTS), (0, width), (0, top))
     (x,) = along_row(panels, counts["chrom"], counts[["position"]])
     curves = [
         np.column_stack([x, counts["count"]])[own]
@@ -63,12 +65,12 @@ def plot_regions_by_trait(
     above.lines([[(0, threshold), (width, threshold)]], REGION_TEXT, 0.6)
     above.y_scale("Traits with\na peak nearby")
 
-    below = drawing.box((LEFT, _BELOW, ROW_WIDTH, height), (0, width), (n_rows - 0.5, -0.5))
+    below = drawing.box((left, _BELOW, ROW_WIDTH, height), (0, width), (n_rows - 0.5, -0.5))
     _draw_chromosome_ends(below, panels)
     if n_rows <= _MOST_NAMED:
         below.boxes(*visibly(start, end, below.x_inch), row - 0.3, row + 0.3, INTERVAL)
-        for place, name in enumerate(traits):
-            below.text(0, place, shortened(name, _LONGEST_NAME), ha="right", size=7)
+        for place, name in enumerate(names):
+            below.text(0, place, name, ha="right", size=7)
     else:
         label = f"{n_rows:,} traits, by their strongest region"
         below.text(-0.3 * below.x_inch, n_rows / 2, label, rotation=90)

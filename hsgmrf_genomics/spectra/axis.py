@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import median_filter
 
 from hsgmrf_genomics.errors import DataWarning, InputError, name_a_few
 from hsgmrf_genomics.io.samples.table import complete_numbers
@@ -95,6 +94,8 @@ def segments(positions: np.ndarray, max_gap: float | None = None) -> np.ndarray:
     steps = np.diff(positions)
     if max_gap is not None and not max_gap > 0:
         raise InputError(f"The largest step that is no gap must be above 0, not {max_gap}.")
+    from scipy.ndimage import median_filter  # which R would load for every analysis
+
     limit = max_gap or GAP_FACTOR * median_filter(steps, _NEARBY_STEPS, mode="mirror")
     return np.concatenate([[0], np.cumsum(steps > limit * (1 + 1e-6))])
 

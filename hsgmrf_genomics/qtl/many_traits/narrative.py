@@ -21,7 +21,7 @@ _METHODS = (
     "at random places would give one in under 5% of studies (Poisson, with Bonferroni's "
     "correction)."
 )
-_LATER = "A trait's folder has its results. If it has no report, `hsgmrf report FOLDER` makes one."
+_LATER = "Each trait has a folder. If that has no report, make one with: hsgmrf report DIR/TRAIT"
 
 
 def in_words(table: pd.DataFrame) -> str:
