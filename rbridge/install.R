@@ -10,7 +10,7 @@ if (file.access(.libPaths()[1], 2) != 0) {
   .libPaths(c(personal, .libPaths()))
 }
 if (identical(getOption("repos")[["CRAN"]], "@CRAN@")) options(repos = "https://cloud.r-project.org")
-if (!requireNamespace("reticulate", quietly = TRUE)) install.packages("reticulate")
+if (!requireNamespace("png", quietly = TRUE)) install.packages("png")
 
 # install.packages() only warns when it fails.
 withCallingHandlers(install.packages(package, repos = NULL, type = "source"), warning = stop)

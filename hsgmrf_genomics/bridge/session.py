@@ -1,5 +1,6 @@
 """What R can ask for, and the one function that it calls. Options pass through by name."""
 
+import os
 import sys
 import traceback
 import warnings
@@ -28,9 +29,7 @@ from hsgmrf_genomics.spelling import called_from
 
 Options = dict[str, Any]
 # Raised with every change that the R package must follow; rbridge/R/python.R has its twin.
-PROTOCOL = 1
-# Ctrl-C while R prints a line of progress reaches Python as this error of reticulate's.
-_JUMP_IN_R = "(Unknown exception occurred)"
+PROTOCOL = 2
 
 
 def estimator(X: pd.DataFrame, y: Any, graph: Any, level: float, options: Options) -> Options:
@@ -130,36 +129,34 @@ _OPERATIONS: dict[str, Any] = {
 
 
 @called_from("r")
-def call(request: Node, in_terminal: bool = False) -> Node:
-    """Run an operation. The reply holds its `value` or an `error`, and the `warnings`.
-
-    In a terminal, progress bypasses R, which could swallow a Ctrl-C while it prints.
-    """
+def call(request: Node) -> Node:
+    """Run an operation. The reply holds its `value` or an `error`, and the `warnings`."""
     reply: dict[str, Any] = {}
     value = to_r(None)
-    progress = redirect_stderr(sys.__stderr__ if in_terminal else sys.stderr)
-    with progress, warnings.catch_warnings(record=True) as caught:
+    with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         # Some libraries' notices to developers are user warnings as well.
         warnings.simplefilter("ignore", DeprecationWarning)
         try:
             value = to_r(_run(**from_r(request)))
-        except (Exception, KeyboardInterrupt) as error:
+        except Exception as error:
             reply["error"] = _condition(error) | {"traceback": traceback.format_exc()}
     distinct = {str(each.message): each.message for each in caught}
     reply["warnings"] = {str(n): _condition(each) for n, each in enumerate(distinct.values())}
     return {"value": value, "conditions": to_r(reply)}
 
 
-def _run(protocol: int, operation: str, arguments: dict[str, Any]) -> Any:
+def _run(protocol: int, operation: str, arguments: Options, folder: str, in_terminal: bool) -> Any:
     if protocol != PROTOCOL:
         raise InputError(
             "The R package and its Python side come from different releases. "
             "Run rbridge/install.R again."
         )
-    return _OPERATIONS[operation](**arguments)
+    os.chdir(folder)
+    # R passes on standard error line by line, whereas standard output is R's own terminal.
+    with redirect_stderr(sys.stdout if in_terminal else sys.stderr):
+        return _OPERATIONS[operation](**arguments)
 
 
 def _condition(raised: BaseException | str) -> dict[str, str]:
-    kind = "KeyboardInterrupt" if str(raised) == _JUMP_IN_R else type(raised).__name__
-    return {"kind": kind, "message": str(raised)}
+    return {"kind": type(raised).__name__, "message": str(raised)}

@@ -1,9 +1,8 @@
 """Values as they pass between R and Python; rbridge/R/wire.R is the other end.
 
-Only bytes, plain strings and lists of them go through reticulate, whose own conversions lose NA,
-names and large numbers, and depend on the versions of NumPy and pandas. Each value is a dict
-with a "type". Numbers of every kind are little-endian doubles, with NaN for NA. Texts are UTF-8,
-each ended by a zero byte.
+Only bytes, plain strings and lists of them are sent. Each value is a dict with a "type". Numbers
+of every kind are little-endian doubles, with NaN for NA. Texts are UTF-8, each ended
+by a zero byte.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -37,7 +36,7 @@ def to_r(value: Any) -> Node:
     if value is None:
         return {"type": "null"}
     if isinstance(value, bytes):
-        return {"type": "raw", "data": bytearray(value)}
+        return {"type": "raw", "data": value}
     if isinstance(value, Mapping):
         return _list(value.values()) | {"names": _text_bytes(value)}
     if isinstance(value, pd.DataFrame):
@@ -70,14 +69,14 @@ def _column_to_r(column: pd.Series) -> Node:
     return {"type": "double" if too_large else kind, "data": _double_bytes(numbers)}
 
 
-def _double_bytes(values: Any) -> bytearray:
-    return bytearray(np.asarray(values, "<f8").tobytes(order="F"))
+def _double_bytes(values: Any) -> bytes:
+    return np.asarray(values, "<f8").tobytes(order="F")
 
 
-def _text_bytes(texts: Iterable[object]) -> bytearray:
+def _text_bytes(texts: Iterable[object]) -> bytes:
     """What R's texts cannot hold, a zero or a file name's stray byte, is spelt as an escape."""
     ended = (str(text).replace("\0", r"\0") + "\0" for text in texts)
-    return bytearray("".join(ended).encode(errors="backslashreplace"))
+    return "".join(ended).encode(errors="backslashreplace")
 
 
 def _doubles(data: bytes) -> np.ndarray:

@@ -1,6 +1,6 @@
 """mclust, glasso and CVglasso, through rpy2 in a child process.
 
-In this process rpy2 would take over Ctrl-C and, under reticulate, the user's own R session.
+In this process rpy2 would take over Ctrl-C.
 """
 
 import os

@@ -1,7 +1,8 @@
-# The call into Python, and its errors and warnings as R conditions.
+# The call into Python, and its errors and warnings as R conditions. Python runs in a process of its
+# own, which hsgmrf_genomics/bridge/__main__.py describes.
 
 # hsgmrf_genomics/bridge/session.py has its twin.
-PROTOCOL <- 1
+PROTOCOL <- 2
 
 CONDITION_CLASSES <- c(
   InputError = "hsgmrf_input_error",
@@ -12,8 +13,10 @@ CONDITION_CLASSES <- c(
 session <- new.env()
 
 call_python <- function(operation, ...) {
-  request <- to_wire(list(protocol = PROTOCOL, operation = operation, arguments = list(...)))
-  reply <- bridge()$call(request, .Platform$GUI %in% c("X11", "unknown", "RTerm"))
+  reply <- exchange(to_wire(list(
+    protocol = PROTOCOL, operation = operation, arguments = list(...), folder = getwd(),
+    in_terminal = isatty(stdout()) && .Platform$GUI %in% c("X11", "unknown", "RTerm")
+  )))
   conditions <- from_wire(reply[["conditions"]])
   for (each in conditions$warnings) {
     warning(warningCondition(each$message, class = classes_of(each, "hsgmrf_warning")))
@@ -22,19 +25,84 @@ call_python <- function(operation, ...) {
   from_wire(reply[["value"]])
 }
 
-bridge <- function() {
-  if (is.null(session$bridge)) {
-    chosen_elsewhere <- nzchar(Sys.getenv("RETICULATE_PYTHON")) || reticulate::py_available()
-    if (!chosen_elsewhere) {
-      if (!file.exists(own_python())) not_installed("it has not been set up")
-      reticulate::use_python(own_python(), required = TRUE)
-    }
-    session$bridge <- tryCatch(
-      reticulate::import("hsgmrf_genomics.bridge"),
-      error = function(error) not_installed(trimws(conditionMessage(error)))
-    )
+exchange <- function(request) {
+  # A forked R, as in parallel::mclapply, must not write to its parent's Python.
+  if (!identical(session$owner, Sys.getpid()) || has_ended()) start_python()
+  saveRDS(request, path <- tempfile("request", session$folder), version = 2, compress = FALSE)
+  reply <- paste0(path, ".reply")
+  on.exit({
+    if (!file.exists(reply) && !has_ended()) tell_python("")
+    unlink(reply)
+  })
+  if (!has_ended()) tell_python(basename(path))
+  pause <- 0.001
+  while (!file.exists(reply)) {
+    if (has_ended()) python_stopped()
+    Sys.sleep(pause <- min(1.5 * pause, 0.02))
+    show_progress()
   }
-  session$bridge
+  session$has_replied <- TRUE
+  show_progress()
+  readRDS(reply)
+}
+
+start_python <- function() {
+  python <- chosen_python()
+  if (identical(session$owner, Sys.getpid())) close_input()
+  dir.create(folder <- tempfile("hsgmrf", tempdir(check = TRUE)), mode = "0700")
+  file.create(log <- file.path(folder, "log"))
+  serve <- paste(shQuote(python), "-P -m hsgmrf_genomics.bridge", shQuote(folder))
+  mark <- paste("echo >", shQuote(file.path(folder, "ended")))
+  command <- if (.Platform$OS.type == "windows") {
+    paste('"(', serve, "&", mark, ") 2>", shQuote(log), '"')
+  } else {
+    paste("exec 2>", shQuote(log), "; trap '' INT;", own_libraries_first(), serve, ";", mark)
+  }
+  started <- list(owner = Sys.getpid(), folder = folder, shown = 0, has_replied = FALSE)
+  list2env(c(started, list(input = pipe(command, "w"))), session)
+}
+
+chosen_python <- function() {
+  if ("reticulate" %in% loadedNamespaces() && reticulate::py_available()) {
+    return(reticulate::py_config()$python)
+  }
+  if (nzchar(python <- Sys.getenv("RETICULATE_PYTHON"))) return(path.expand(python))
+  if (!file.exists(own_python())) not_installed("it has not been set up")
+  own_python()
+}
+
+has_ended <- function() {
+  !dir.exists(session$folder) || file.exists(file.path(session$folder, "ended"))
+}
+
+tell_python <- function(line) {
+  writeLines(line, session$input)
+  flush(session$input)
+}
+
+# After closeAllConnections(), its number may be that of one of the user's files.
+close_input <- function() {
+  number <- as.integer(session$input)
+  is_ours <- number %in% getAllConnections() &&
+    identical(attr(getConnection(number), "conn_id"), attr(session$input, "conn_id"))
+  if (is_ours) close(session$input)
+}
+
+show_progress <- function() {
+  log <- file.path(session$folder, "log")
+  if (!isTRUE((size <- file.size(log)) > session$shown)) return()
+  on.exit(close(connection))
+  seek(connection <- file(log, "rb"), session$shown)
+  cat(rawToChar(readBin(connection, "raw", size - session$shown)), file = stderr())
+  session$shown <- size
+}
+
+python_stopped <- function() {
+  log <- file.path(session$folder, "log")
+  last <- utils::tail(c("it gave no reason", if (file.exists(log)) readLines(log, warn = FALSE)), 1)
+  if (!session$has_replied && !grepl("Killed|fault", last)) not_installed(last)
+  message <- paste0("Python stopped, perhaps for lack of memory: ", last)
+  stop(errorCondition(message, class = "hsgmrf_error"))
 }
 
 not_installed <- function(reason) {
@@ -49,10 +117,6 @@ not_installed <- function(reason) {
 }
 
 raise <- function(error) {
-  if (error$kind == "KeyboardInterrupt") {
-    signalCondition(structure(list(), class = c("interrupt", "condition")))
-    invokeRestart("abort")
-  }
   expected <- error$kind %in% names(CONDITION_CLASSES)
   stop(errorCondition(
     if (expected) error$message else paste0(error$kind, ": ", error$message),

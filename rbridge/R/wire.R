@@ -2,7 +2,7 @@
 
 to_wire <- function(x) {
   if (is.null(x)) return(list(type = "null"))
-  if (is.raw(x)) return(list(type = "raw", data = x))
+  if (is.raw(x)) return(list(type = "raw", data = as.vector(x)))
   if (methods::is(x, "sparseMatrix")) return(sparse_to_wire(x))
   if (methods::is(x, "Matrix")) return(to_wire(as.matrix(x)))
   if (is.data.frame(x)) return(frame_to_wire(x))

@@ -10,7 +10,7 @@ rbridge/install.R} in a checkout of the project installs the R package and then 
 \arguments{
 \item{source}{The project's folder, or its git URL (\code{https://} or \code{ssh://}).
   The project is not on PyPI, so its name is not a source.}
-\item{python}{A Python from 3.11 on that was built with its shared library.}
+\item{python}{A Python from 3.11 on.}
 \item{extras}{\code{"r"} adds rpy2, for \code{engine = "r"} in \code{\link{hsgmrf_expression}}.}
 }
 \details{

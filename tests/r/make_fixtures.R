@@ -13,7 +13,7 @@ setwd(tempdir())
 set.seed(1)
 
 briefly <- function(fit, ...) suppressWarnings(fit(..., n_draws = 30, seed = 1))
-python <- function(...) stopifnot(system2(reticulate::py_config()$python, c(...)) == 0)
+python <- function(...) stopifnot(system2(hsgmrf:::chosen_python(), c(...)) == 0)
 
 # `fill` writes into the current folder.
 zipped <- function(name, fill) {

@@ -29,7 +29,7 @@ through_rds <- function(object) {
 # The tables that `hsgmrf qtl` writes, in a process of its own.
 from_the_shell <- function(...) {
   out <- withr::local_tempfile()
-  python <- reticulate::py_config()$python
+  python <- chosen_python()
   arguments <- c("-m", "hsgmrf_genomics", "qtl", ..., "--quiet", "--jobs", "1", "--out", out)
   done <- processx::run(python, arguments, error_on_status = FALSE)
   if (done$status != 0) stop(done$stderr)

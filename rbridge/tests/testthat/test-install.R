@@ -19,6 +19,12 @@ test_that("a missing Python side names the remedy", {
   expect_match(output, "Run install_hsgmrf", all = FALSE)
 })
 
+test_that("a Python without the package names the cause and the remedy", {
+  withr::local_envvar(RETICULATE_PYTHON = file.path(withr::local_tempdir(), "no python"))
+  output <- paste(read_until(start_rscript("hsgmrf::hsgmrf(diag(3), 1:3)")), collapse = " ")
+  expect_match(output, "cannot be loaded: .*no python.*Run install_hsgmrf")
+})
+
 test_that("pip runs without the system's libraries ahead of Python's own", {
   skip_on_os("windows")
   path <- "/usr/lib/R/lib:/usr/lib/x86_64-linux-gnu:/opt/my python/lib"

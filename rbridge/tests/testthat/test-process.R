@@ -4,7 +4,6 @@ test_that("progress shows, Ctrl-C interrupts, and the session goes on", {
     library(hsgmrf)
     x <- matrix(rnorm(400), 40)
     invisible(hsgmrf(x, x[, 1] + rnorm(40)))
-    reticulate::py_run_string("import hsgmrf_genomics.model.convergence as p; p.SECONDS_BETWEEN_LINES = 0.5")
     tryCatch(
       hsgmrf(x, rnorm(40), target_rhat = 1 + 1e-12, max_sweeps = 1e9, verbose = TRUE),
       interrupt = function(condition) cat("interrupted\n")
@@ -15,18 +14,38 @@ test_that("progress shows, Ctrl-C interrupts, and the session goes on", {
   expect_match(read_until(process, "sweeps a chain"), "sweeps a chain", all = FALSE)
   process$interrupt()
   output <- read_until(process, "^interrupted", seconds = 15)
-  # Under reticulate 1.28 about one press in a hundred never reaches Python.
-  if (!any(grepl("^interrupted", output))) process$interrupt()
   output <- c(output, read_until(process, seconds = 30))
   expect_match(output, "^interrupted", all = FALSE)
   expect_match(output, "^samples 40", all = FALSE)
 })
 
+test_that("Python follows the working folder, and outlasts neither R nor a mishap", {
+  skip_on_os("windows")
+  process <- start_rscript('
+    echo <- function(value) hsgmrf:::call_python("echo", value = value)
+    echo(1)
+    cat("forks", unlist(parallel::mclapply(2:3, echo, mc.cores = 2)), echo(4), "\\n")
+    closeAllConnections()
+    mine <- file(path <- tempfile(), "w")
+    cat("closed", echo(5), isOpen(mine), file.size(path), "\\n")
+    for (each in ps::ps_children(recursive = TRUE)) if (ps::ps_name(each) != "sh") ps::ps_kill(each)
+    cat("killed", tryCatch(echo(6), hsgmrf_error = function(error) echo(6)), "\\n")
+    setwd(tempdir())
+    writeLines("", "here.csv")
+    tryCatch(hsgmrf::hsgmrf_spectra("here.csv", "y"), error = function(error) print(error))
+  ')
+  withr::defer(process$kill_tree())
+  output <- trimws(read_until(process))
+  expect_true(all(c("forks 2 3 4", "closed 5 TRUE 0", "killed 6") %in% output), label = toString(output))
+  expect_match(output, "here.csv is empty", all = FALSE)
+  expect_false(process$is_incomplete_output())
+})
+
 test_that("the mclust engine leaves the session alone, and no process behind", {
   skip_if_not_installed("mclust")
   skip_if_not_installed("glasso")
-  bridge()
-  skip_if(is.null(reticulate::import("importlib.util")$find_spec("rpy2")), "needs rpy2")
+  lookup <- "import importlib.util as u; assert u.find_spec('rpy2')"
+  skip_if(processx::run(chosen_python(), c("-c", lookup), error_on_status = FALSE)$status != 0, "needs rpy2")
   process <- start_rscript('
     set.seed(1)
     x <- matrix(rnorm(40 * 3), 40)[, rep(1:3, each = 6)] + rnorm(40 * 18, sd = 0.4)
@@ -37,11 +56,12 @@ test_that("the mclust engine leaves the session alone, and no process behind", {
     fit <- hsgmrf::hsgmrf_expression(x, y, engine = "r", seed = 1, jobs = 2)
     cat("engine", fit$summary$settings$engine, nrow(fit$fitted_edges) > 0, "\n")
     cat("unchanged", identical(state(), before), "\n")
+    # The shell that started Python, and Python.
     cat("children", length(ps::ps_children(recursive = TRUE)), "\n")
   ')
   withr::defer(process$kill_tree())
   output <- read_until(process, "^children")
-  expect_identical(trimws(utils::tail(output, 3)), c("engine r TRUE", "unchanged TRUE", "children 0"))
+  expect_identical(trimws(utils::tail(output, 3)), c("engine r TRUE", "unchanged TRUE", "children 2"))
   # The pipe stays open for as long as any descendant lives.
   read_until(process, seconds = 10)
   expect_false(process$is_incomplete_output())

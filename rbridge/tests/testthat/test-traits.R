@@ -23,6 +23,16 @@ test_that("traits mapped in several processes are those mapped alone, and a reru
   expect_equal(again$seed, table$seed)
 })
 
+test_that("a report is made later, and is a result like any other", {
+  out <- withr::local_tempfile()
+  table <- briefly(hsgmrf_traits, metabolites(1), out = out, reports = FALSE)
+  expect_false(file.exists(report <- file.path(out, table$folder, "report.html")))
+  fit <- hsgmrf_report(dirname(report))
+  expect_true(file.exists(report))
+  expect_s3_class(fit, "hsgmrf_qtl")
+  expect_equal(at_level(through_rds(fit), 0.5)$coefficients$mean, fit$coefficients$mean)
+})
+
 test_that("a trait that fails is a warning and a row", {
   cross <- metabolites(1)
   cross$pheno$flat <- 1

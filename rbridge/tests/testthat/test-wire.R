@@ -18,10 +18,14 @@ test_that("NA, large numbers and awkward text cross intact", {
 test_that("Python sees NA as missing, and factors in their order", {
   table <- data.frame(flag = c(NA, TRUE), count = c(NA, 1L), text = c(NA, "a"))
   table$dose <- factor(c(NA, "low"), c("low", "high"))
-  bridge()
-  frame <- reticulate::import("hsgmrf_genomics.bridge.wire", convert = FALSE)$from_r(to_wire(table))
-  expect_identical(as.character(frame$isna()$sum()$tolist()), "[1, 1, 1, 1]")
-  expect_identical(as.character(frame$dose$cat$categories$tolist()), "['low', 'high']")
+  saveRDS(to_wire(table), path <- withr::local_tempfile(), version = 2, compress = FALSE)
+  code <- c(
+    "import sys; from hsgmrf_genomics.bridge import rds, wire",
+    "frame = wire.from_r(rds.read_rds(open(sys.argv[1], 'rb')))",
+    "print(frame.isna().sum().tolist(), frame.dose.cat.categories.tolist())"
+  )
+  seen <- processx::run(chosen_python(), c("-c", paste(code, collapse = "; "), path))$stdout
+  expect_identical(trimws(seen), "[1, 1, 1, 1] ['low', 'high']")
 })
 
 test_that("matrix columns are spread out, and arrays keep their shape", {
