@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,15 @@ import pandas as pd
 import pytest
 
 from benchmarks.many_traits import simulate_transcripts
-from hsgmrf_genomics import InputError, load_fit, map_qtl, map_traits, read_cross, write_report
+from hsgmrf_genomics import (
+    DataWarning,
+    InputError,
+    load_fit,
+    map_qtl,
+    map_traits,
+    read_cross,
+    write_report,
+)
 from hsgmrf_genomics.cli import main
 from hsgmrf_genomics.qtl.many_traits.hotspots import AllRegions, Genome
 
@@ -102,6 +111,13 @@ def test_a_later_report_gives_the_tables_of_the_trait_alone_and_the_run_still_re
         write_report(alone)
     with pytest.raises(InputError, match="no trait's results"):
         write_report(folder / "out")
+
+
+def test_a_folder_that_was_moved_gets_its_report_without_genes(study, tmp_path):
+    moved = shutil.copytree(study[0] / "out/g3", tmp_path / "g3")
+    with pytest.warns(DataWarning, match="has no genes"):
+        assert write_report(moved).genes is None
+    assert (moved / "report.html").exists() and [*tmp_path.iterdir()] == [moved]
 
 
 def test_reports_can_be_asked_for_or_declined(study, tmp_path):

@@ -7,6 +7,7 @@ files in it are known for the run's even once its summary is lost.
 import hashlib
 import json
 import os
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -14,7 +15,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from hsgmrf_genomics.errors import InputError
+from hsgmrf_genomics.errors import DataWarning
 from hsgmrf_genomics.io.output import folders as output
 from hsgmrf_genomics.io.output.digest import digest, fields_of
 from hsgmrf_genomics.io.output.files import replacing_file, write_json
@@ -124,7 +125,9 @@ def kept_genes(folder: Path) -> tuple[pd.DataFrame | None, tuple[str, ...]]:
         return None, ()
     path = _record_path(folder).with_name(Path(name).name)
     if not path.is_file():
-        raise InputError(f"The genes of {folder} were kept in {path}, which is not there.")
+        message = f"The report has no genes, as they were kept in {path}, which is not there."
+        warnings.warn(message, DataWarning, stacklevel=4)
+        return None, ()
     kept = json.loads(path.read_bytes())
     return pd.DataFrame(kept["annotation"]), tuple(kept["candidates"])
 
