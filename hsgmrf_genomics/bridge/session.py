@@ -146,7 +146,9 @@ def call(request: Node) -> Node:
     return {"value": value, "conditions": to_r(reply)}
 
 
-def _run(protocol: int, operation: str, arguments: Options, folder: str, in_terminal: bool) -> Any:
+def _run(
+    protocol: int, operation: str, arguments: Options, folder: str = ".", in_terminal: bool = False
+) -> Any:
     if protocol != PROTOCOL:
         raise InputError(
             "The R package and its Python side come from different releases. "

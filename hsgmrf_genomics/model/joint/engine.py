@@ -123,11 +123,11 @@ def fit_joint(
     (n, p), loci, average = (len(table.Y), X.shape[1]), LocusMap.of(graph), table.average
     width = MOST_QTL * (1 + loci.columns.shape[1] * knots.interpolation.shape[1])
     check_size(n, p, width, settings.n_chains, settings.n_draws, kinship is not None)
-    jobs, by_line = effective_n_jobs(settings.n_jobs), average @ X
+    jobs, genotypes = effective_n_jobs(settings.n_jobs), X
     with one_blas_thread(), closing(Progress(settings.verbose)) as progress:
         empty = np.empty(0), np.empty(0), pd.Index([])
-        predictors = Predictors.of(Observations(by_line, *empty, table.weights, None), jobs)
-        reach = ld_reach(graph, by_line, predictors.mean)
+        predictors = Predictors.of(Observations(average @ X, *empty, table.weights, None), jobs)
+        reach = ld_reach(graph, genotypes, genotypes.mean(axis=0, dtype=float))
         X, x_sd, root = predictors.X, predictors.sd, predictors.rotation.root_weights
         unpenalised, to_user = unpenalised_columns(table.covariates.to_numpy(float))
         basis, triangle = np.linalg.qr(unpenalised * root[:, None])
@@ -171,7 +171,7 @@ def fit_joint(
     coefficient = sparse.csc_array((effects.mean(axis=1), (draw, column)), (len(n_qtl), p))
     with one_blas_thread():
         covariance_root = root_along_map(
-            graph, by_line, np.bincount(column, None, p) / len(n_qtl), jobs
+            graph, genotypes, np.bincount(column, None, p) / len(n_qtl), jobs
         )
 
     rest = pooled(draws)[:, chains.n_slot_columns : -1]

@@ -96,14 +96,25 @@ def _past_likely_ends(start: Ints, stop: Ints, hits: Hits, loci: LocusMap) -> tu
     return start, stop + (is_likely[stop - 1] & joins[stop] & ~np.isin(stop, start))
 
 
-@kernel
 def _windows(locus: Ints, earlier: Ints, furthest: Ints, least: float, gain: float) -> Ints:
     """Rows of start, stop and draws with a QTL there. A draw counts at its first QTL inside.
 
     The hits come in the order of `earlier`, the locus of the QTL before each in its draw.
     """
-    rows, n_rows = np.empty((1024, 3), np.int64), 0
-    firsts, hit = np.zeros(len(furthest), np.int64), 0
+    n_rows = 1024
+    while True:  # arrays are made here, as Numba is slow to compile that
+        rows, firsts = np.empty((n_rows, 3), np.int64), np.zeros(len(furthest), np.int64)
+        n_rows = _fill_windows(locus, earlier, furthest, least, gain, firsts, rows)
+        if n_rows <= len(rows):
+            return rows[:n_rows]
+
+
+@kernel
+def _fill_windows(
+    locus: Ints, earlier: Ints, furthest: Ints, least: float, gain: float, firsts: Ints, rows: Ints
+) -> int:
+    """Returns their number, though `rows` may lack room for some."""
+    n_rows = hit = 0
     for start in range(len(furthest)):
         while hit < len(locus) and earlier[hit] < start:
             firsts[locus[hit]] += 1
@@ -112,11 +123,10 @@ def _windows(locus: Ints, earlier: Ints, furthest: Ints, least: float, gain: flo
         for last in range(start, furthest[start] if firsts[start] else start):
             count += firsts[last]
             if count >= needed:
-                if n_rows == len(rows):
-                    rows = np.concatenate((rows, rows))
-                rows[n_rows, 0], rows[n_rows, 1], rows[n_rows, 2] = start, last + 1, count
+                if n_rows < len(rows):
+                    rows[n_rows, 0], rows[n_rows, 1], rows[n_rows, 2] = start, last + 1, count
                 n_rows, needed = n_rows + 1, count + gain
-    return rows[:n_rows]
+    return n_rows
 
 
 def point_mass_regions(

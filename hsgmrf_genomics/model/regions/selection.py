@@ -40,19 +40,25 @@ def choose_windows(windows: Windows, level: float, n_nodes: int) -> Ints:
     return chosen[local_fdr[chosen] <= allowed]
 
 
-@kernel
 def _best_disjoint(start: Ints, stop: Ints, score: Floats, n_nodes: int) -> Ints:
     """The disjoint windows with the largest total score. `start` is in ascending order."""
-    best, taken = np.zeros(n_nodes + 1), np.full(n_nodes, -1)
+    taken, chosen = np.full(n_nodes, -1), np.empty(n_nodes, np.int64)
+    return chosen[: _fill_best(start, stop, score, np.zeros(n_nodes + 1), taken, chosen)]
+
+
+@kernel
+def _fill_best(
+    start: Ints, stop: Ints, score: Floats, best: Floats, taken: Ints, chosen: Ints
+) -> int:
     window = len(start) - 1
-    for node in range(n_nodes - 1, -1, -1):
+    for node in range(len(taken) - 1, -1, -1):
         best[node] = best[node + 1]
         while window >= 0 and start[window] == node:
             if score[window] + best[stop[window]] > best[node]:
                 best[node], taken[node] = score[window] + best[stop[window]], window
             window -= 1
-    chosen, count, node = np.empty(n_nodes, np.int64), 0, 0
-    while node < n_nodes:
+    count = node = 0
+    while node < len(taken):
         chosen[count] = taken[node]
         count, node = (count, node + 1) if taken[node] < 0 else (count + 1, stop[taken[node]])
-    return chosen[:count]
+    return count

@@ -78,7 +78,7 @@ def fit_traits(study: Study, asked: Sequence[str] | None) -> JointResult:
     is_series = is_chain(options.trait_graph)
     table = LineTable.of(X, measured, family == "robust", traits.of_rows, is_series)
     settings = model_settings(options, family, settle_seed(options.seed))
-    given = X.to_numpy(float), design.graph(), table, knots, settings
+    given = X.to_numpy(), design.graph(), table, knots, settings
     fit = fit_joint(*given, kinship, traits.selectively_typed)
 
     name = (
