@@ -25,6 +25,7 @@ from benchmarks.speed.commands import cost
 from benchmarks.speed.inputs import haplotypes, marker_map
 from hsgmrf_genomics import map_traits
 from hsgmrf_genomics.io.output.runs import RECORDS
+from hsgmrf_genomics.spelling import called_from
 
 N_LINES = 200
 FILES = {"pheno": "transcripts", "map": "map", "genes": "genes"}
@@ -151,7 +152,8 @@ def score(out: Path, truth: pd.DataFrame) -> None:
 
 def compare_with_dask(folder: Path, n_traits: int) -> bool:
     files = {name: folder / f"{stem}.csv" for name, stem in FILES.items()}
-    with local_cluster(2) as client:
+    # Messages then spell their options as those of the local run do.
+    with local_cluster(2) as client, called_from("shell"):
         before, kill = worker_ids(client), killing_a_worker(client, max(n_traits // 3, 1))
         options = {"cross_type": "riself", "seed": 1, "client": client, "show": kill}
         map_traits(folder / "cross.csv", out=folder / "dask", **files, **options)

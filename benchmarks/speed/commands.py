@@ -111,9 +111,9 @@ def main() -> None:
     cross, stem = sweden_italy(), data_folder().resolve() / "plink_mouse_hs1940" / "mouse_hs1940"
     mouse: list[object] = [stem.with_suffix(".bed"), "--trait", "pheno1"]
     cases = {
-        "cross": lambda: beside("R/qtl", cross, ["Rscript", "-e", R_QTL, cross[0]], 5),
-        "bare": lambda: beside("R/qtl", cross[:-2], ["Rscript", "-e", R_QTL, cross[0]], 5),
-        "gemma": lambda: beside("GEMMA", mouse, ["sh", "-c", GEMMA, stem], 3),
+        "cross": lambda: beside("R/qtl", cross, ["Rscript", "-e", R_QTL, cross[0]], 3),
+        "bare": lambda: beside("R/qtl", cross[:-2], ["Rscript", "-e", R_QTL, cross[0]], 3),
+        "gemma": lambda: beside("GEMMA", mouse, ["sh", "-c", GEMMA, stem], 1),
         "bglr": lambda: beside("BGLR", mouse, ["Rscript", "-e", BGLR, stem], 1),
         "first": first_run,
         "large": large_panel,
