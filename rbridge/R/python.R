@@ -75,9 +75,12 @@ has_ended <- function() {
   !dir.exists(session$folder) || file.exists(file.path(session$folder, "ended"))
 }
 
+# The pipe breaks if Python has just ended, which `has_ended` then shows.
 tell_python <- function(line) {
-  writeLines(line, session$input)
-  flush(session$input)
+  try(silent = TRUE, {
+    writeLines(line, session$input)
+    flush(session$input)
+  })
 }
 
 # After closeAllConnections(), its number may be that of one of the user's files.
@@ -85,7 +88,7 @@ close_input <- function() {
   number <- as.integer(session$input)
   is_ours <- number %in% getAllConnections() &&
     identical(attr(getConnection(number), "conn_id"), attr(session$input, "conn_id"))
-  if (is_ours) close(session$input)
+  if (is_ours) try(suppressWarnings(close(session$input)), silent = TRUE)
 }
 
 show_progress <- function() {

@@ -76,10 +76,12 @@ def test_any_of_thousands_of_genes_can_be_found(opened):
     page, result = opened("cross-5-50")
     genes = result.genes
     assert len(genes) > 2000 and column(page, 2) == genes["gene_id"][:100].tolist()
-    last = genes["gene_id"].iloc[-1]
+    # The longest IDs are part of no other.
+    longest = genes["gene_id"][genes["gene_id"].str.len() == genes["gene_id"].str.len().max()]
+    last, middle = longest.iloc[-1], longest.iloc[len(longest) // 2]
     for words, found in {
-        last.upper(): [each for each in genes["gene_id"] if last in each],
-        f"kinase {genes['gene_id'][1001]} ": [genes["gene_id"][1001]],
+        last.upper(): [last],
+        f"kinase {middle} ": [middle],
         "no such gene": [],
     }.items():
         page.fill("input", words)
